@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from core.report.export import to_csv, to_latex
+from core.report.images import AnyChart, to_png, to_svg
 
 
 def download(label: str, make: Callable[[], bytes | str], file_name: str) -> None:
@@ -27,3 +28,10 @@ def table_downloads(frame: pd.DataFrame, name: str) -> None:
     with st.container(horizontal=True):
         download("CSV", lambda: to_csv(frame), f"{name}.csv")
         download("LaTeX", lambda: to_latex(frame), f"{name}.tex")
+
+
+def chart_downloads(chart: AnyChart, name: str) -> None:
+    """SVG and PNG buttons to put under a chart. The files are on white in either theme."""
+    with st.container(horizontal=True):
+        download("SVG", lambda: to_svg(chart), f"{name}.svg")
+        download("PNG", lambda: to_png(chart), f"{name}.png")

@@ -1,0 +1,49 @@
+"""Charts as SVG and PNG files, drawn without a browser and without the network."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+AnyChart = alt.Chart | alt.LayerChart
+
+WIDTH = 680
+PNG_SCALE = 3
+_INK = "#31333f"
+_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": _INK, "titleColor": _INK}
+_LOOK = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": _TEXT | {"gridColor": "#e6e8eb", "domain": False, "titleFontWeight": "normal"},
+    "legend": _TEXT,
+}
+
+
+def to_svg(chart: AnyChart, width: int = WIDTH) -> str:
+    import vl_convert
+
+    spec = {"width": width, "autosize": {"type": "fit", "contains": "padding"}} | _spec(chart)
+    return vl_convert.vegalite_to_svg(spec, config=_LOOK, allowed_base_urls=[])
+
+
+def to_png(chart: AnyChart) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(to_svg(chart), scale=PNG_SCALE)
+
+
+def _spec(chart: AnyChart, outer: pd.DataFrame | None = None) -> dict[str, Any]:
+    """Altair writes data through a setting that all threads share, and Streamlit changes it
+    whenever it draws. So the data is taken out, and written in here.
+    """
+    bare, own = chart.copy(deep=False), isinstance(chart.data, pd.DataFrame)
+    frame = chart.data if own else outer
+    bare.data = alt.Undefined
+    if isinstance(bare, alt.LayerChart):
+        bare.layer = []
+    spec = bare.to_dict(validate=False, context={"data": frame, "top_level": False})
+    if isinstance(chart, alt.LayerChart):
+        spec["layer"] = [_spec(layer, frame) for layer in chart.layer]
+    if own or outer is None:
+        spec["data"] = alt.to_values(frame) if own else {"values": [{}]}
+    return spec
