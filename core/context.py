@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from .models.engine import ModelSpec, Reply, Request
 from .models.pool import ModelPool
@@ -51,6 +51,7 @@ class Context:
     workspace: Workspace = field(default_factory=Workspace)
     models: ModelPool = field(default_factory=ModelPool)
     listener: Listener = field(default_factory=Listener)
+    on_cluster: ClassVar[bool] = False
 
     @property
     def cache(self) -> Cache:

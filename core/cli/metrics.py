@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ..corpora.files import read_bytes
+from ..culture.demo import DEMO, ensure_demo
 from ..culture.scored import read_scored
 from ..culture.studies import load_study
 from ..errors import LorelensError
@@ -25,10 +26,10 @@ def metrics(arguments: Arguments) -> None:
         study, profile = read_scored(arguments.file, read_bytes(arguments.file), arguments.profile)
     else:
         workspace = Workspace(arguments.workspace)
-        study, profile = (
-            load_study(workspace, arguments.study),
-            arguments.profile or DEFAULT_PROFILE,
-        )
+        if arguments.study == DEMO.name:
+            ensure_demo(workspace)
+        study = load_study(workspace, arguments.study)
+        profile = arguments.profile or DEFAULT_PROFILE
         if arguments.validated:
             study = validated_study(workspace, study)
         study = apply_merges(workspace, study)

@@ -1,12 +1,9 @@
 """`lorelens paper`."""
 
 import sys
-import tomllib
 from pathlib import Path
-from typing import Any
 
-from ..corpora.files import decode
-from ..errors import LorelensError
+from ..corpora.checked import read_toml
 from ..jobs.papers import CulturePaper, NeuronPaper
 from ..paths import DATA
 from .common import Arguments, Commands, add_command, add_ray_options, open_context, positive
@@ -23,8 +20,8 @@ def paper(arguments: Arguments) -> None:
     Finished work is kept, so the same command resumes it. Options replace parts of the preset.
     """
     kind = PAPERS[arguments.paper]
-    settings = _read(DATA / "papers" / f"{arguments.paper}.toml")
-    settings |= _read(arguments.preset) if arguments.preset else {}
+    settings = read_toml(DATA / "papers" / f"{arguments.paper}.toml", dict)
+    settings |= read_toml(arguments.preset, dict) if arguments.preset else {}
     settings |= {key: given for key in kind.model_fields if (given := vars(arguments).get(key))}
     steps = kind(**settings).steps(arguments.source)
     if arguments.dry_run:
@@ -39,13 +36,6 @@ def paper(arguments: Arguments) -> None:
             # Clears the progress line.
             context.stage("")
             print(f"{number}. {step.title}: {outcome}", file=results, flush=True)
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode(file.read_bytes()))
-    except tomllib.TOMLDecodeError as error:
-        raise LorelensError(f"{file} is not TOML: {error}") from error
 
 
 def register(commands: Commands) -> None:

@@ -71,6 +71,7 @@ class ClusterEngine:
 
 class ClusterContext(Context):
     models: ClusterPool
+    on_cluster = True
 
     def map(self, compute: Callable[[Input], Output], inputs: Sequence[Input]) -> Iterator[Output]:
         actors, position = self.models.actors, 0

@@ -1,17 +1,16 @@
 """Culture packs: those that ship with Lorelens, and those in the workspace's `cultures` folder."""
 
 import re
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from ..corpora.files import decode
-from ..errors import LorelensError, explain
+from ..corpora.checked import read_toml
+from ..errors import LorelensError
 from ..paths import DATA
 from ..records import SOURCE, UNCONSTRAINED, UNSPECIFIED
+from ..store.disk import write_whole
 from ..store.workspace import Workspace
 
 
@@ -29,9 +28,9 @@ def load_cultures(workspace: Workspace) -> dict[str, Culture]:
     """By name, which is the file's. The workspace's pack wins over a shipped one."""
     folders = (DATA / "cultures", workspace.folder / "cultures")
     return {
-        file.stem.lower(): _read(file)
+        file.stem.lower(): read_toml(file, Culture)
         for folder in folders
-        for file in sorted(folder.glob("*.toml"))
+        for file in sorted(folder.glob("[!.]*.toml"))
     }
 
 
@@ -54,12 +53,5 @@ def add_culture(workspace: Workspace, culture: Culture) -> str:
     folder = workspace.folder / "cultures"
     folder.mkdir(exist_ok=True)
     pack = tomli_w.dumps(culture.model_dump(exclude_defaults=True))
-    (folder / f"{name}.toml").write_text(pack, encoding="utf-8")
+    write_whole(folder / f"{name}.toml", pack.encode())
     return name
-
-
-def _read(file: Path) -> Culture:
-    try:
-        return Culture.model_validate(tomllib.loads(decode(file.read_bytes(), str(file))))
-    except (tomllib.TOMLDecodeError, ValidationError) as error:
-        raise LorelensError(f"Cannot read the culture pack {file}: {explain(error)}") from error

@@ -1,10 +1,10 @@
 """The model-written examples in `data/training`, from which the probes are fitted."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..corpora.checked import read_toml
 from ..records import Item, Record
 from .candidates import one_line
 
@@ -23,10 +23,8 @@ class Term:
 
 def read_terms(folder: Path) -> list[Term]:
     """Items by culture and category, with `*` before a cliché; then ordinary terms by kind."""
-    items, ordinary = (
-        tomllib.loads((folder / name).read_text(encoding="utf-8"))
-        for name in ("terms.toml", "ordinary.toml")
-    )
+    items = read_toml(folder / "terms.toml", dict[str, dict[str, str]])
+    ordinary = read_toml(folder / "ordinary.toml", dict[str, str])
     return [
         Term(term.lstrip("*"), category, culture, term.startswith("*"))
         for culture, categories in (items | {"": ordinary}).items()
@@ -36,7 +34,7 @@ def read_terms(folder: Path) -> list[Term]:
 
 
 def read_passages(folder: Path) -> list[Record]:
-    """A passage a line in each `.txt` file, with every item marked as `[item|category]`."""
+    """Below its first line, each `.txt` has a passage a line, marked as `[item|category]`."""
     return [
         _unmark(f"{file.stem}:{number}", line)
         for file in sorted(folder.glob("*.txt"))

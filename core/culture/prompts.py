@@ -6,8 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from ..corpora.files import decode
-from ..errors import LorelensError
+from ..corpora.checked import read_toml
 from ..models.engine import Message
 from ..paths import DATA
 
@@ -24,10 +23,7 @@ class Prompts(BaseModel):
 
 def read_prompts(file: Path | None) -> Prompts:
     """A user's TOML file, which need hold only the prompts that it changes."""
-    try:
-        return Prompts(**tomllib.loads(decode(file.read_bytes(), str(file))) if file else {})
-    except tomllib.TOMLDecodeError as error:
-        raise LorelensError(f"Cannot read the prompts in {file}: {error}") from error
+    return read_toml(file, Prompts) if file else Prompts()
 
 
 def fill(template: str, story: str, **fields: str) -> list[Message]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from ..context import Context
 from ..records import Record
+from ..stats import chance_above
 from .candidates import one_line
 from .congruence import Setting, paper_congruence
 from .density import Score, calibrated_density, paper_density
@@ -136,12 +136,12 @@ def check_congruence(context: Context, slots: Sequence[LabelledSlot], analysis: 
 def _separation(
     profile: str, scores: Sequence[Score], kinds: Sequence[str], best: str
 ) -> dict[str, Any]:
-    """AUC: the chance that a score of the best kind is above one of another, with ties halved."""
+    """The AUC of the best kind against each other kind, and each kind's mean."""
     values = defaultdict(list)
     for kind, score in zip(kinds, scores, strict=True):
         values[kind].append(score.value)
     aucs = {
-        f"auc_{kind}": float(np.sign(np.subtract.outer(values[best], others)).mean() + 1) / 2
+        f"auc_{kind}": chance_above(values[best], others)
         for kind, others in values.items()
         if kind != best and best in values
     }

@@ -2,13 +2,14 @@
 
 from typing import Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from ..corpora.checked import check_rows
 from ..corpora.columns import Columns, to_records
-from ..corpora.files import read_rows
-from ..corpora.rows import LineError, Row, file_label
-from ..errors import LorelensError, explain
-from ..records import DEFAULT_PROFILE, Item, Profile, Scores
+from ..corpora.files import read_fields
+from ..corpora.rows import Row, file_label
+from ..errors import LorelensError
+from ..records import DEFAULT_PROFILE, Item, Profile, Record, Scores
 from .studies import Study
 
 
@@ -39,12 +40,12 @@ class _Scoring(BaseModel):
 
 def read_scored(name: str, data: bytes, asked: Profile | None = None) -> tuple[Study, Profile]:
     """A file's study, and the profile to measure it in: the one asked for, or else the file's."""
-    rows = read_rows(name, data, ["items"])
+    rows = read_fields(name, data, ["items"], Record, _Scoring)
     if not any("items" in row.values for row in rows):
         raise LorelensError(
             f"No record in {file_label(name)} has items. Pass it through `lorelens extract` first."
         )
-    scorings = [_scoring(name, row) for row in rows]
+    scorings = check_rows(name, rows, _Scoring)
     named = {scoring.profile for scoring in scorings if scoring.profile}
     if not asked and len(named) > 1:
         raise LorelensError(f"{file_label(name)} mixes profiles. Choose one with --profile.")
@@ -56,10 +57,3 @@ def read_scored(name: str, data: bytes, asked: Profile | None = None) -> tuple[S
         if scoring.items is not None:
             record.items = [item.under(scoring.profile or profile) for item in scoring.items]
     return Study.of(records), profile
-
-
-def _scoring(name: str, row: Row) -> _Scoring:
-    try:
-        return _Scoring.model_validate(row.values)
-    except ValidationError as error:
-        raise LineError(name, row.line, explain(error)) from error

@@ -47,7 +47,9 @@ def run_study(context: Context, design: Design, replace: bool = False) -> str:
         outputs += adapt_stories(
             context, spec, sources, conditions, design.sampling, design.prompts, speed
         )
-        speed.save(workspace, spec)
+        # The app's estimates are for its own worker, which runs on this machine alone.
+        if not context.on_cluster:
+            speed.save(workspace, spec)
     save_study(workspace, name, _analyse(context, design, sources, outputs), method)
     return name
 

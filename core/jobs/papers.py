@@ -15,8 +15,8 @@ from ..culture.design import Analysis, Design
 from ..errors import LorelensError
 from ..models.engine import ModelSpec
 from ..neurons.benchmark import Plan
-from ..neurons.crosstot import Languages
 from ..neurons.judge import Judge
+from ..neurons.languages import Languages
 from ..neurons.lape import Thresholds
 from ..neurons.masks import MaskChoice
 from ..neurons.problems import Dataset

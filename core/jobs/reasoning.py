@@ -5,7 +5,7 @@ import time
 from ..context import Context
 from ..neurons.benchmark import Plan, run_benchmark
 from ..neurons.crosstot import Method, Trial, arm_masks, deliberate, provenance
-from ..neurons.languages import language_share
+from ..neurons.detection import language_share
 from ..neurons.masks import NeuronSet
 from ..neurons.paths import Arm
 from ..neurons.runs import Run, Setup, save_run

@@ -10,7 +10,8 @@ from ..errors import LorelensError
 from ..store.cache import digest
 from ..store.workspace import Workspace
 from .crosstot import Method, Trial, arm_masks, deliberate, provenance
-from .judge import Judge, JudgeCheck, Solution, check_judge
+from .judge import Judge, Solution
+from .judge_check import JudgeCheck, check_judge
 from .paths import Arm, ReasoningPath
 from .problems import Dataset, load_questions
 from .prompt import load_prompt

@@ -3,34 +3,21 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from ..context import Context
 from ..errors import LorelensError
 from ..models.engine import ModelSpec, NeuronMask, Reply, Request
 from ..store.cache import digest
-from .languages import language_name
+from .languages import Languages, language_name
 from .masks import MaskChoice, NeuronSet
 from .paths import Arm, PathReader, first_departure
 from .prompt import load_prompt
 
 ARMS = ("baseline", "masked", "control")
 TOKENS_PER_PATH = 130
-
-
-def _distinct_codes(codes: tuple[str, ...]) -> tuple[str, ...]:
-    if not codes:
-        raise LorelensError("Name at least one language.")
-    for code in codes:
-        if codes.count(code) > 1:
-            raise LorelensError(f"{language_name(code)} is named twice.")
-        language_name(code)
-    return codes
-
-
-Languages = Annotated[tuple[str, ...], AfterValidator(_distinct_codes)]
 
 
 class Method(BaseModel):

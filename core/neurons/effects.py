@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..stats import Estimate, student_margin, wilson
 from .benchmark import Benchmark
 from .crosstot import ARMS
 from .judge import LOWEST
@@ -141,7 +142,8 @@ def accuracy(benchmark: Benchmark) -> pd.DataFrame:
         rates = part.groupby("arm")[["missing", "cut_off", "missing_paths"]].mean()
         for arm in ARMS:
             row = {"mask": mask, "arm": arm, "questions": len(right), "accuracy": right[arm].mean()}
-            row["accuracy_low"], row["accuracy_high"] = _wilson(right[arm].mean(), len(right))
+            share = wilson(right[arm].mean() / 100, len(right))
+            row |= {"accuracy_low": 100 * share.low, "accuracy_high": 100 * share.high}
             if arm != "baseline":
                 change = right[arm] - right["baseline"]
                 row["change"], row["low"], row["high"] = _mean_interval(change)
@@ -191,19 +193,7 @@ def _change(differences: pd.Series, baseline: pd.Series) -> dict[str, float]:
     }
 
 
-def _mean_interval(values: pd.Series) -> tuple[float, float, float]:
+def _mean_interval(values: pd.Series) -> Estimate:
     """Student's 95% interval. Values that never vary say nothing of their spread."""
-    from scipy.stats import t
-
-    error = values.std() / np.sqrt(max(values.count(), 1))
-    margin = t.ppf(0.975, values.count() - 1) * error if error > 1e-9 else np.nan
-    return values.mean(), values.mean() - margin, values.mean() + margin
-
-
-def _wilson(per_cent: float, questions: int) -> tuple[float, float]:
-    """Wilson's 95% interval. Written out because a mean over masks is no whole count."""
-    share, z = per_cent / 100, 1.959964
-    centre = share + z**2 / (2 * questions)
-    margin = z * np.sqrt(share * (1 - share) / questions + (z / (2 * questions)) ** 2)
-    scale = 100 / (1 + z**2 / questions)
-    return max(scale * (centre - margin), 0), min(scale * (centre + margin), 100)
+    mean, margin = values.mean(), student_margin(values.dropna().to_numpy())
+    return Estimate(mean, mean - margin, mean + margin) if margin > 1e-9 else Estimate(mean)

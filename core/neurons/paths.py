@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from ..models.engine import Finish, Reply
 from ..sentences import Span
 from .arithmetic import Equation, check_equations, find_numbers
-from .languages import language_codes, language_name, language_share
+from .detection import language_share
+from .languages import language_codes, language_name
 from .prompt import Prompt
 
 # Greedy decoding that says the same thing four times running has stopped getting anywhere.

@@ -7,6 +7,7 @@ import numpy as np
 from ..context import Context
 from ..errors import LorelensError
 from ..models.engine import ModelSpec, NeuronMask
+from ..stats import student_margin
 from ..store.cache import digest
 from .masks import MaskChoice, NeuronSet
 from .results import CONTROL, Perplexity, Ratio
@@ -56,14 +57,11 @@ def run_perplexity(
 
 def ratio(masked: Sequence[float], unmasked: Sequence[float]) -> Ratio:
     """The ratio of perplexities, from the two surprisals of each token."""
-    from scipy.special import stdtrit
-
     rises = np.subtract(masked, unmasked)
     mean = rises.mean()
     if len(rises) < RUNS * SHORTEST_RUN:
         return Ratio(value=np.exp(mean), low=None, high=None)
-    means = [run.mean() for run in np.array_split(rises, RUNS)]
-    margin = stdtrit(RUNS - 1, 0.975) * np.std(means, ddof=1) / np.sqrt(RUNS)
+    margin = student_margin(np.array([run.mean() for run in np.array_split(rises, RUNS)]))
     return Ratio(value=np.exp(mean), low=np.exp(mean - margin), high=np.exp(mean + margin))
 
 

@@ -3,9 +3,9 @@
 import json
 import random
 import re
-from typing import BinaryIO, Literal, NamedTuple, Self
+from typing import BinaryIO, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict
 
 from ..corpora import public
 from ..corpora.files import decode
@@ -14,7 +14,7 @@ from ..paths import DATA
 from ..records import text_hash
 from ..store.texts import load_texts, save_texts
 from ..store.workspace import Workspace
-from .languages import language_name
+from .languages import Languages, language_name
 from .masks import NeuronSet
 
 TextKind = Literal["sample", "ntrex", "own"]
@@ -48,17 +48,9 @@ class Texts(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     kind: TextKind = "sample"
-    languages: tuple[str, ...] = Field(default=LANGUAGES, min_length=1)
+    languages: Languages = LANGUAGES
     # For the user's own text: its hash in the store, by language.
     hashes: dict[str, str] = {}
-
-    @model_validator(mode="after")
-    def _check_languages(self) -> Self:
-        for language in self.languages:
-            if self.languages.count(language) > 1:
-                raise ValueError(f"{language_name(language)} is named twice")
-            language_name(language)
-        return self
 
     def split(self, workspace: Workspace, language: str) -> Split:
         """The last fifth of the lines is held out, less any that also come earlier."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..records import PROFILES
-from .estimates import Estimate, wilson
+from ..stats import Estimate, chance_above, wilson
 from .verdicts import ADJUDICATOR, Verdict
 
 RESAMPLES = 400
@@ -83,13 +83,13 @@ def auc(yes: pd.Series, no: pd.Series) -> Estimate:
     m, n = len(yes), len(no)
     if min(m, n) < FEWEST_RATINGS:
         return Estimate()
-    area = (pd.concat([yes, no]).rank().iloc[:m].sum() - m * (m + 1) / 2) / (m * n)
+    area = chance_above(yes, no)
     variance = (
         area * (1 - area)
         + (m - 1) * (area / (2 - area) - area**2)
         + (n - 1) * (2 * area**2 / (1 + area) - area**2)
     ) / (m * n)
-    return wilson(area, variance, m * n if 0 < area < 1 else min(m, n))
+    return wilson(area, m * n if 0 < area < 1 else min(m, n), variance)
 
 
 def score_agreement(scores: pd.DataFrame, verdicts: Sequence[Verdict]) -> pd.DataFrame:

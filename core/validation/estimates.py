@@ -2,43 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import pandas as pd
 from scipy.special import stdtrit
 
+from ..stats import Estimate, Z, wilson
 from .campaigns import Task
 from .verdicts import Span, Verdict
 
-Z = 1.959964
 ALL = "all"
 MEASURES = ("precision", "recall", "f1")
-# A row per judged task and category: `hits` of its `trials` were right, as a mean over votes.
-COUNT_COLUMNS = [
-    "measure",
-    "task",
-    "stratum",
-    "population",
-    "condition",
-    "category",
-    "hits",
-    "trials",
-]
-
-
-class Estimate(NamedTuple):
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-
-
-def wilson(share: float, variance: float, size: float) -> Estimate:
-    """Wilson's interval at the effective sample size, p(1 - p) / variance, but at most `size`."""
-    spread = share * (1 - share)
-    n = min(size, spread / variance) if spread > 1e-12 and variance > 1e-12 else size
-    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * math.sqrt(max(spread, 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
-    return Estimate(share, max(min(centre - half, share), 0), min(max(centre + half, share), 1))
+# What names a judged task in the sample behind one measure.
+UNIT_COLUMNS = ["measure", "task", "stratum", "population"]
 
 
 def stratified_ratio(units: pd.DataFrame) -> Estimate:
@@ -61,7 +36,7 @@ def stratified_ratio(units: pd.DataFrame) -> Estimate:
     # Few units give an unsure variance, so Student's t stands in for the normal quantile.
     used = units.loc[units["trials"] > 0, "stratum"]
     variance *= (stdtrit(max(len(used) - used.nunique(), 1), 0.975) / Z) ** 2
-    return wilson(share, variance, total**2 / (weight**2 * units["trials"]).sum())
+    return wilson(share, total**2 / (weight**2 * units["trials"]).sum(), variance)
 
 
 def f1_score(precision: Estimate, recall: Estimate) -> Estimate:
@@ -85,6 +60,7 @@ def _found(span: Span, among: Sequence[Span], exact: bool) -> bool:
 
 
 def _counts(tasks: Sequence[Task], votes: Mapping[str, list[Verdict]], exact: bool) -> pd.DataFrame:
+    """A row per judged task and category: `hits` of `trials` were right, as means over votes."""
     right = {"correct"} if exact else {"correct", "wrong_span"}
     reviews = any(task.kind == "mention" for task in tasks)
     rows: list[tuple] = []
@@ -108,7 +84,7 @@ def _counts(tasks: Sequence[Task], votes: Mapping[str, list[Verdict]], exact: bo
                 # The empty row keeps a passage without items in its stratum's count.
                 rows.append((*unit, None, 0.0, 0.0))
                 rows += [(*unit, category, hit * part, part) for category, hit in outcomes]
-    return pd.DataFrame(rows, columns=COUNT_COLUMNS)
+    return pd.DataFrame(rows, columns=[*UNIT_COLUMNS, "condition", "category", "hits", "trials"])
 
 
 def accuracy(
@@ -128,7 +104,7 @@ def accuracy(
     for group in [None, *sorted(counts[by].dropna().unique())]:
         inside = counts[by] == group if group is not None else 1
         part = counts.assign(hits=counts["hits"] * inside, trials=counts["trials"] * inside)
-        units = part.groupby(COUNT_COLUMNS[:4], as_index=False)[["hits", "trials"]].sum()
+        units = part.groupby(UNIT_COLUMNS, as_index=False)[["hits", "trials"]].sum()
         samples = [units[units["measure"] == measure] for measure in MEASURES[:2]]
         precision, recall = map(stratified_ratio, samples)
         row: dict[str, str | float] = {by: ALL if group is None else group}

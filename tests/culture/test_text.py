@@ -187,3 +187,12 @@ def test_the_training_examples_read_back():
     passages, terms = read_passages(DATA / "training"), read_terms(DATA / "training")
     assert len(passages) > 800 and len({term.culture for term in terms}) > 40
     assert all(p.text[i.start : i.end] == i.term for p in passages for i in p.items)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("[welsh", "terms.toml is not TOML"), ("welsh = 1", "terms.toml: welsh: ")]
+)
+def test_a_fault_in_a_toml_file_names_the_file(tmp_path, text, cause):
+    (tmp_path / "terms.toml").write_text(text)
+    with pytest.raises(LorelensError, match=cause):
+        read_terms(tmp_path)

@@ -15,7 +15,8 @@ from core.models.endpoint import key_for
 from core.models.engine import ModelSpec, NeuronMask, Request
 from core.neurons.benchmark import Plan, run_benchmark
 from core.neurons.crosstot import Method, Trial, deliberate
-from core.neurons.judge import Judge, Solution, check_judge
+from core.neurons.judge import Judge, Solution
+from core.neurons.judge_check import check_judge
 from tests.support import ROOT, free_port, wait_until
 
 KEY = "sk-not-a-real-key-0123456789"

@@ -125,6 +125,7 @@ def test_a_node_killed_midway_costs_nothing(nodes, model, workspace, monkeypatch
             cluster.ClusterPool(actors).fingerprint(spec)
 
         replies = context.generate("Writing", spec, requests)
+        assert context.on_cluster
         assert not context.models._loaded
     assert killed[0] < 60
     assert capsys.readouterr().out == ""

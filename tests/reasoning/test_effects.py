@@ -9,7 +9,8 @@ from scipy import stats
 from core.neurons import effects
 from core.neurons.benchmark import Benchmark, Plan, Transcript
 from core.neurons.crosstot import ARMS
-from core.neurons.judge import Grades, JudgeCheck, Solution, agreement, plant_error
+from core.neurons.judge import Grades, Solution
+from core.neurons.judge_check import JudgeCheck, agreement, plant_error
 from core.neurons.paths import Arm, ReasoningPath
 from core.report.reasoning import headline
 

@@ -8,7 +8,8 @@ import pytest
 from core.errors import LorelensError
 from core.models.engine import Reply
 from core.neurons.arithmetic import check_equations, find_numbers
-from core.neurons.languages import language_name, language_share
+from core.neurons.detection import language_share
+from core.neurons.languages import language_name
 from core.neurons.masks import MaskChoice
 from core.neurons.paths import PathReader, first_departure
 from core.neurons.problems import sample_problems

@@ -8,8 +8,9 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 from core.culture.studies import SCORE_COLUMNS
+from core.stats import Estimate
 from core.validation.agreement import alphas, auc, pairwise, score_agreement
-from core.validation.estimates import Estimate, f1_score, stratified_ratio
+from core.validation.estimates import f1_score, stratified_ratio
 from core.validation.results import campaign_results
 from core.validation.verdicts import ADJUDICATOR, Verdict
 from tests.validation.support import judge, mark, span, start_campaign, tricky_study
