@@ -6,9 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pydantic import ValidationError
-
-from ..errors import LorelensError, explain
+from ..errors import USERS_ERRORS, explain
 
 # Each has `register(commands)`. Their order is the order in `--help`.
 COMMAND_MODULES = (
@@ -22,6 +20,8 @@ COMMAND_MODULES = (
     "ablate",
     "validate",
     "paper",
+    "report",
+    "backup",
 )
 
 
@@ -37,21 +37,30 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
     try:
+        arguments = build_parser().parse_args(argv)
         arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader of a pipe, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (LorelensError, OSError, ValidationError) as error:
+    except USERS_ERRORS as error:
         print(f"lorelens: {explain(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("lorelens: stopped. Run the command again to resume.", file=sys.stderr)
         return 130
+    finally:
+        _flush_or_drop_output()
     return 0
+
+
+def _flush_or_drop_output() -> None:
+    """Python would try a closed pipe or a full disk again as it exits, and print its own error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 if __name__ == "__main__":

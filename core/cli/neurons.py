@@ -18,6 +18,7 @@ from ..neurons.results import Lens, Perplexity
 from ..neurons.sets import delete_neuron_set, list_neuron_sets, load_neuron_set, save_neuron_set
 from ..neurons.texts import LANGUAGES, Texts, store_own_texts, texts_for_testing
 from ..report.neuron_tables import describe_band, language_table, lens_table
+from ..store.disk import write_whole
 from ..store.workspace import Workspace
 from .common import (
     Arguments,
@@ -78,10 +79,10 @@ def export(arguments: Arguments) -> None:
     """Write a set to a .json or .json.gz file, or to a .pth file in the LAPE authors' layout."""
     neurons = load_neuron_set(Workspace(arguments.workspace), arguments.model, arguments.set)
     if arguments.file.suffix.lower() in exchange.PTH_SUFFIXES:
-        arguments.file.write_bytes(exchange.write_pth(neurons))
+        write_whole(arguments.file, exchange.write_pth(neurons))
         warn(f"the file's languages are in the order {','.join(exchange.pth_order(neurons))}")
     else:
-        arguments.file.write_bytes(exchange.write_json(neurons, arguments.file.suffix == ".gz"))
+        write_whole(arguments.file, exchange.write_json(neurons, arguments.file.suffix == ".gz"))
 
 
 def import_file(arguments: Arguments) -> None:

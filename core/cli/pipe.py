@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from ..corpora.columns import JSON_COLUMNS
 from ..corpora.files import read_bytes, read_numbered
-from ..corpora.rows import LineError, Row
+from ..corpora.rows import LineError, Row, column_key, file_label
 from ..culture.design import Analysis
 from ..culture.extract import extract_items
 from ..culture.prompts import read_prompts
@@ -20,6 +21,8 @@ from .common import Arguments, Commands, add_command, open_context, print_json, 
 def extract(arguments: Arguments) -> None:
     """Find the culture-specific items of each record."""
     rows, records = _read(arguments.file)
+    if not records:
+        raise LorelensError(f"There are no records in {file_label(arguments.file)}.")
     with open_context(arguments) as context:
         records = extract_items(
             context, records, analysis_of(arguments), read_prompts(arguments.prompts)
@@ -40,7 +43,7 @@ def score(arguments: Arguments) -> None:
     """Add density and congruence to each item that `extract` found."""
     rows, records = _read(arguments.file)
     for row in rows:
-        if "items" not in row.values:
+        if "items" not in map(column_key, row.values):
             raise LineError(arguments.file, row.line, "no `items`. Run `lorelens extract` first.")
     with open_context(arguments) as context:
         records = score_items(context, records, analysis_of(arguments))
@@ -58,7 +61,7 @@ def _read(file: str) -> tuple[list[Row], list[Record]]:
 
 def _as_given(row: Row, record: Record) -> dict[str, Any]:
     """The record and its items, with any other keys of the user's passed through."""
-    given = {key: value for key, value in row.values.items() if key != "flags"}
+    given = {key: cell for key, cell in row.values.items() if column_key(key) not in JSON_COLUMNS}
     line = given | record.model_dump(exclude_defaults=True, exclude={"items"})
     # An id that was given as a number stays one.
     line |= {

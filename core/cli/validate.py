@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..corpora.files import read_bytes
 from ..report.verdicts import FORMATS, export_verdicts, import_verdicts
+from ..store.disk import write_whole
 from ..store.workspace import Workspace
 from .common import Arguments, Commands, add_command, print_json, print_table
 
@@ -15,7 +16,10 @@ def export(arguments: Arguments) -> None:
     endings = {f".{ending}": name for name, (_, ending) in FORMATS.items()}
     chosen = arguments.format or endings.get(output.suffix.lower() if output else "", "jsonl")
     data = export_verdicts(Workspace(arguments.workspace), chosen, arguments.campaign)
-    (output.write_bytes if output else sys.stdout.buffer.write)(data)
+    if output:
+        write_whole(output, data)
+    else:
+        sys.stdout.buffer.write(data)
 
 
 def import_files(arguments: Arguments) -> None:

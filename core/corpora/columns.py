@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args, get_origin
+
+from pydantic.fields import FieldInfo
 
 from ..errors import explain
 from ..records import SOURCE, Record, text_hash
@@ -65,6 +67,24 @@ def to_records(name: str, rows: Sequence[Row], columns: Columns, from_json: bool
             record.id += f"-{repeats[identity(record)]}" if repeats[identity(record)] > 1 else ""
         records.append(record)
     return records
+
+
+def to_fields(name: str, row: Row, fields: dict[str, FieldInfo]) -> Row:
+    """A table's row as JSON would give it: under the fields' own names, with lists read."""
+    names = {column_key(field): field for field in fields}
+    values = {}
+    for heading, cell in row.values.items():
+        key = names.get(column_key(heading), heading)
+        if key not in fields:
+            values[key] = restore_cell(cell)
+        elif cell or fields[key].is_required():
+            kind = fields[key].annotation
+            nested = {list, dict} & set(map(get_origin, [kind, *get_args(kind)]))
+            try:
+                values[key] = _json_cell(key, cell) if nested else restore_cell(cell)
+            except ValueError as error:
+                raise LineError(name, row.line, str(error)) from error
+    return Row(row.line, values)
 
 
 def _record(values: dict[str, Any], columns: Columns, from_json: bool) -> Record:

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from ..errors import LorelensError
 from ..records import Record
-from .columns import Columns, to_records
+from .columns import Columns, to_fields, to_records
 from .json_rows import json_rows
 from .rows import MAX_FILE_BYTES, LineError, Row, column_key, file_label
 from .tables import delimited_rows, workbook_rows
@@ -21,22 +23,31 @@ ENDINGS = STORY_ENDINGS + TABLE_ENDINGS + JSON_ENDINGS
 
 def read_bytes(name: str) -> bytes:
     """A file, or standard input for "-", read no further than shows that it is too large."""
-    if name == "-":
-        return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     try:
-        with Path(name).open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+        if name == "-":
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        else:
+            _check_size(name, Path(name).stat().st_size)
+            with Path(name).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise LorelensError(f"Cannot read {name}: {error.strerror}.") from error
+    _check_size(name, len(data))
+    return data
 
 
 def decode(data: bytes, name: str = "The file") -> str:
     """UTF-8, -16 or -32, or else Windows-1252 if that reads sensibly. Line ends are kept."""
     try:
         text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
         from charset_normalizer import from_bytes
 
+        # Read as Windows-1252, the UTF-8 in a file that mixes the two would be garbled silently.
+        loose = data.decode(errors="replace")
+        if len(loose) - len(loose.encode("ascii", "ignore")) >= 2 * loose.count("\ufffd") > 0:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise LineError(name, line, "this line is not UTF-8. Save it as UTF-8.") from None
         # Guessing among all the old code pages misreads short files silently.
         text = str(from_bytes(data, cp_isolation=["cp1252"], enable_fallback=False).best() or "")
         if not text:
@@ -55,8 +66,7 @@ def read_rows(name: str, data: bytes, expect: Iterable[str] = ()) -> list[Row]:
     `expect` names columns of which the file has at least one, which finds the header under any
     title, the right sheet of a workbook, and the list inside a JSON object.
     """
-    if len(data) > MAX_FILE_BYTES:
-        raise LorelensError(f"{file_label(name)} is over {MAX_FILE_BYTES >> 20} MB. Split it.")
+    _check_size(name, len(data))
     keys = {column_key(column) for column in expect}
     ending = _ending(name)
     if ending == ".xlsx":
@@ -72,6 +82,15 @@ def read_rows(name: str, data: bytes, expect: Iterable[str] = ()) -> list[Row]:
     return (json_rows if ending in JSON_ENDINGS else delimited_rows)(name, text, keys)
 
 
+def read_fields(
+    name: str, data: bytes, expect: Iterable[str], *kinds: type[BaseModel]
+) -> list[Row]:
+    """Rows ready for any of `kinds` to check, whether the file is JSON or a table."""
+    rows = read_rows(name, data, expect)
+    fields = {key: field for kind in kinds for key, field in kind.model_fields.items()}
+    return rows if _ending(name) in JSON_ENDINGS else [to_fields(name, r, fields) for r in rows]
+
+
 def read_numbered(
     name: str, data: bytes, columns: Columns | None = None
 ) -> list[tuple[Row, Record]]:
@@ -85,6 +104,11 @@ def read_numbered(
 def read_records(name: str, data: bytes, columns: Columns | None = None) -> list[Record]:
     """A record for each row. JSON keeps its `text` exactly, with `items`, `flags`, `provenance`."""
     return [record for _, record in read_numbered(name, data, columns)]
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LorelensError(f"{file_label(name)} is over {MAX_FILE_BYTES >> 20} MB. Split it.")
 
 
 def _ending(name: str) -> str:

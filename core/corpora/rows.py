@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..errors import LorelensError
 
-MAX_FILE_BYTES = 100 * 2**20
+MAX_FILE_BYTES = 500 * 2**20
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_ROWS = 500_000
 MAX_NESTING = 32
+MAX_WORKBOOK_BYTES = 100 * 2**20
 MAX_WORKBOOK_CELLS = 5_000_000
 
 Entry = TypeVar("Entry")

@@ -11,7 +11,15 @@ from statistics import median_high
 from typing import Any
 
 from ..errors import LorelensError
-from .rows import MAX_FILE_BYTES, MAX_WORKBOOK_CELLS, LineError, Row, column_key, limited
+from .rows import (
+    MAX_FILE_BYTES,
+    MAX_WORKBOOK_BYTES,
+    MAX_WORKBOOK_CELLS,
+    LineError,
+    Row,
+    column_key,
+    limited,
+)
 
 Line = tuple[int, list[str]]
 
@@ -24,6 +32,8 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def delimited_rows(name: str, text: str, expect: Set[str]) -> list[Row]:
+    # Files that were joined end to end each bring their byte-order mark.
+    text = text.replace("\n\ufeff", "\n")
     separators = "\t" if name.lower().endswith(".tsv") else ""
     separator = max(separators + SEPARATORS, key=lambda mark: _fit(name, text, mark, expect))
     try:
@@ -138,14 +148,14 @@ def _open_workbook(name: str, data: bytes) -> Any:
 
     try:
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked <= MAX_FILE_BYTES:
+        if unpacked <= MAX_WORKBOOK_BYTES:
             return openpyxl.load_workbook(io.BytesIO(data), data_only=True)
     # A damaged workbook fails in the zip, XML or cell layer, each with errors of its own.
     except Exception as error:
         raise LorelensError(
             f"{name} is not a readable xlsx workbook ({error}). Save it again with no password."
         ) from error
-    raise LorelensError(f"{name} unpacks to over {MAX_FILE_BYTES >> 20} MB. Split it.")
+    raise LorelensError(f"{name} unpacks to over {MAX_WORKBOOK_BYTES >> 20} MB. Save it as CSV.")
 
 
 def _sheet_lines(name: str, sheet: Any) -> list[Line]:

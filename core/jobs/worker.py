@@ -13,7 +13,7 @@ from typing import IO, Any
 from pydantic import ConfigDict, validate_call
 
 from ..context import Context, Listener, Progress
-from ..errors import LorelensError, Stopped
+from ..errors import USERS_ERRORS, Stopped, explain
 from ..models.pool import ModelPool
 from ..store.workspace import Workspace
 from .messages import Job, Stop, Update
@@ -60,8 +60,8 @@ class Worker:
             self.send(job.id, result=result, state="done")
         except Stopped:
             self.send(job.id, state="stopped")
-        except LorelensError as error:
-            self.send(job.id, error=str(error), state="failed")
+        except USERS_ERRORS as error:
+            self.send(job.id, error=explain(error), state="failed")
         except Exception as error:  # One job's fault must not end the others.
             traceback.print_exc()
             self.send(job.id, error=f"{type(error).__name__}: {error}", state="failed")

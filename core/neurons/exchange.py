@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from pydantic import ValidationError
 
+from ..corpora.files import decode
 from ..errors import LorelensError, explain
 from .languages import language_name
 from .masks import NeuronSet
@@ -31,7 +32,7 @@ def read_json(file_name: str, data: bytes) -> NeuronSet:
     try:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_JSON)
-        neurons = NeuronSet.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+        neurons = NeuronSet.model_validate_json(decode(data, file_name))
     except (ValidationError, OSError, EOFError, zlib.error) as error:
         raise LorelensError(f"{file_name} is not a neuron set: {explain(error)}") from error
     for language in neurons.languages:

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpora.cells import restore_cell
-from ..corpora.files import JSON_ENDINGS, read_rows
+from ..corpora.files import read_fields
 from ..corpora.rows import LineError
 from ..errors import explain
 from ..store.texts import load_texts
@@ -53,9 +52,9 @@ def import_verdicts(workspace: Workspace, files: Iterable[tuple[str, bytes]]) ->
     """The numbers of verdicts read and new, from files' names and bytes. All go in, or none."""
     found = []
     for name, data in files:
-        for line, values in read_rows(name, data, ["annotator", "verdict"]):
+        for line, values in read_fields(name, data, ["annotator", "verdict"], Verdict):
             try:
-                found += [(name, line, verdict) for verdict in _read(name, values)]
+                found += [(name, line, verdict) for verdict in _read(values)]
             except ValueError as error:
                 raise LineError(name, line, explain(error)) from error
     texts = load_texts(workspace, {verdict.text_hash for _, _, verdict in found})
@@ -66,13 +65,11 @@ def import_verdicts(workspace: Workspace, files: Iterable[tuple[str, bytes]]) ->
     return len(found), add_missing(workspace, [verdict for _, _, verdict in found])
 
 
-def _read(name: str, values: dict[str, Any]) -> list[Verdict]:
+def _read(values: dict[str, Any]) -> list[Verdict]:
     if "data" in values:
         return from_label_studio(values)
-    if not name.lower().endswith((*JSON_ENDINGS, "-")):
-        values = {key: restore_cell(cell) for key, cell in values.items() if cell != ""}
     # Without its own time, a row would be a new verdict at every import.
     verdict = Verdict.model_validate({"created": None} | values)
-    if values.get("surface", verdict.surface) != verdict.surface:
+    if (values.get("surface") or verdict.surface) != verdict.surface:
         raise ValueError(f"the text from {verdict.start} to {verdict.end} is not the `surface`.")
     return [verdict]

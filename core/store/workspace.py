@@ -12,7 +12,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from ..errors import LorelensError
+from ..errors import LorelensError, describe_os_error
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -38,7 +38,8 @@ class Workspace:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise LorelensError(f"Cannot use {self.folder} as a workspace: {error}") from error
+            cause = describe_os_error(error)
+            raise LorelensError(f"Cannot use {self.folder} as a workspace: {cause}") from error
         self._gate = FileLock(self.folder / "gate.lock", timeout=LOCK_SECONDS)
         self._lock = FileLock(self.folder / "store.lock", timeout=LOCK_SECONDS)
         self._thread = threading.local()
@@ -51,13 +52,19 @@ class Workspace:
             yield outer
             return
         try:
-            with self._turn(), duckdb.connect(self.file, config=DUCKDB_SETTINGS) as connection:
+            with self._turn(), self._connect() as connection:
                 self._thread.connection = connection
                 connection.begin()
                 yield connection
                 connection.commit()
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-            raise LorelensError(f"Cannot use the workspace {self.file}: {error}") from error
+            cause = describe_os_error(error)
+            raise LorelensError(f"Cannot use the workspace {self.file}: {cause}") from error
+        except RuntimeError as error:
+            # This is what DuckDB makes of Ctrl+C.
+            if str(error) == "Query interrupted":
+                raise KeyboardInterrupt from error
+            raise
         finally:
             self._thread.connection = None
 
@@ -77,6 +84,16 @@ class Workspace:
                 db.execute(f"{verb} INTO {table} BY NAME SELECT * FROM new_rows")
                 db.unregister("new_rows")
 
+    def _connect(self) -> Connection:
+        if not self.file.exists():
+            # DuckDB never again opens a file whose first write a kill or a full disk cut short.
+            empty = self.file.with_suffix(".partial")
+            for leftover in (empty, self.file.with_suffix(".duckdb.wal")):
+                leftover.unlink(missing_ok=True)
+            duckdb.connect(empty, config=DUCKDB_SETTINGS).close()
+            empty.rename(self.file)
+        return duckdb.connect(self.file, config=DUCKDB_SETTINGS)
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         # Whoever waits holds the gate, so a busy writer cannot take the lock again ahead of them.
@@ -84,7 +101,9 @@ class Workspace:
             with self._gate.acquire(poll_interval=LOCK_POLL_SECONDS):
                 held = self._lock.acquire(poll_interval=LOCK_POLL_SECONDS)
         except Timeout as error:
-            raise LorelensError(f"Another process is holding {self.file}.") from error
+            raise LorelensError(
+                f"Another process is holding {self.file}. Let it finish, or end it."
+            ) from error
         with held:
             yield
 

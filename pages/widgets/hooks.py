@@ -10,11 +10,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
-from pydantic import ValidationError
 
-from core.errors import LorelensError, explain
+from core.errors import USERS_ERRORS, explain
 
 from .session import plain
+from .warming import start_warming
 
 EVERY_INTERFACE = (None, "", "0.0.0.0", "::")
 
@@ -29,12 +29,13 @@ async def announce(app: st.App) -> AsyncIterator[None]:
     print(f"Lorelens is at {' and '.join(urls)}. Ctrl+C stops it.", file=sys.stderr, flush=True)
     if os.environ.pop("LORELENS_OPEN_BROWSER", None):
         threading.Thread(target=webbrowser.open, args=urls[:1], daemon=True).start()
+    start_warming()
     yield
 
 
 def show_error(error: Exception) -> bool:
     """For fragments and callbacks, which run outside `main`. Other errors stay redacted."""
-    if expected := isinstance(error, LorelensError | ValidationError):
+    if expected := isinstance(error, USERS_ERRORS):
         st.error(plain(explain(error)), icon=":material/error:")
         # A failed callback ends the run before the page is drawn, and any button starts another.
         st.button("Continue", key=uuid.uuid4().hex)

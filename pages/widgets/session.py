@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from pydantic import ValidationError
 
 from core.culture.demo import ensure_demo
-from core.errors import LorelensError, explain
+from core.errors import USERS_ERRORS, explain
 from core.jobs.queue import JobQueue
 from core.store.workspace import Workspace
 
@@ -36,5 +35,5 @@ def plain(text: str) -> str:
 def showing_errors() -> Iterator[None]:
     try:
         yield
-    except (LorelensError, ValidationError) as error:
+    except USERS_ERRORS as error:
         st.error(plain(explain(error)), icon=":material/error:")

@@ -45,6 +45,7 @@ SAVED = {
     "padded.csv": f'id, text\n007, "{FIRST}"\nNA, None\n',
     "pandas.csv": f',id,output\n0,007,"{FIRST}"\n1,NA,None\n',
     "joined.csv": CLEAN.replace("NA,", "id,text\nNA,"),
+    "joined-boms.csv": "\ufeff" + CLEAN.replace("NA,", "\ufeffid,text\nNA,"),
     "tabs.tsv": f'id\ttext\n007\t"{FIRST}"\nNA\tNone\n',
     "excel-unicode.txt": f'id\ttext\n007\t"{FIRST}"\nNA\tNone\n'.encode("utf-16"),
     "short-rows.csv": CLEAN.replace("id,text", "id,text,note,score"),
@@ -80,6 +81,7 @@ FAULTS = [
     ("a.txt", "a" * (MAX_TEXT_CHARACTERS + 1), "over 2,000,000 characters"),
     ("a.txt", "昔々、おじいさんは山へ柴刈りに行きました。".encode("cp932"), "Save it as UTF-8"),
     ("a.txt", "Жили-были старик со старухой у моря.".encode("cp1251"), "Save it as UTF-8"),
+    ("a.csv", "text\nZoë ran.\n".encode() + b"The caf\xe9 shut.\n", "line 3: .*not UTF-8"),
     ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.txt"),
     ("a.csv", "text\nabc\0", "line 2: there is a NUL byte"),
     ("a.csv", "text\n" + "a\n" * 500_001, "over 500,000 rows"),
@@ -96,7 +98,7 @@ def test_a_fault_is_named(name, data, message):
 
 
 def test_a_file_past_the_limit_is_refused():
-    with pytest.raises(LorelensError, match="over 100 MB"):
+    with pytest.raises(LorelensError, match="over 500 MB"):
         read("a.csv", bytes(MAX_FILE_BYTES + 1))
 
 
