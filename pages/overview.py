@@ -4,11 +4,10 @@ from core.corpora.collections import list_corpora
 from core.culture.demo import DEMO
 from core.culture.studies import list_studies
 from core.records import DEFAULT_PROFILE
-from core.report.findings import findings
 from core.report.vocabulary_charts import heaps_chart
 from core.store.cache import Cache
 from pages.widgets.downloads import table_downloads
-from pages.widgets.figures import evidence, series_chart, shown_study
+from pages.widgets.figures import evidence, series_chart, shown_study, study_findings
 from pages.widgets.jobs import job_list
 from pages.widgets.session import jobs, plain, workspace
 from pages.widgets.studies import linked_picker, study_versions
@@ -31,7 +30,7 @@ if versions := study_versions():
         names = sorted(versions, key=lambda name: name != DEMO.name)
         name = linked_picker("Findings of the study", names, "findings")
         shown = shown_study(name, versions[name], DEFAULT_PROFILE)
-        st.markdown("\n\n".join(map(plain, findings(shown.figures))))
+        st.markdown("\n\n".join(map(plain, study_findings(name, versions[name]))))
         st.caption(
             f"A stored run, in the {DEFAULT_PROFILE} profile. β is 1 when terms keep pace with "
             f"the text and 0 when they stop; brackets are 95% intervals. {shown.source_note}"

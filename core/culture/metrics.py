@@ -39,9 +39,12 @@ _SHARES = {"cr5", "cnr", "singleton_share"}
 _MANY_STORIES, _FEWER_WALKS = 200, 50
 
 
-def metrics_table(study: Study, profile: Profile) -> pd.DataFrame:
-    """Every figure with its interval. An undefined one is NaN, and so is the sources' model."""
-    table = compare_samples(samples_of(study, profile), profile)
+def metrics_table(study: Study, profile: Profile, samples: Samples | None = None) -> pd.DataFrame:
+    """Every figure with its interval. An undefined one is NaN, and so is the sources' model.
+
+    `samples` are the study's, for a caller that has made them already.
+    """
+    table = compare_samples(samples or samples_of(study, profile), profile)
     groups = study.records.groupby(["model", "condition"])
     faults = [
         _faults(groups.get_group(key))
@@ -82,7 +85,10 @@ def score_figures(sums: np.ndarray, profile: Profile) -> dict[str, np.ndarray]:
 
 def concentration(uses: np.ndarray, k: int) -> np.ndarray:
     """CR@k: the share of mentions that the k commonest terms hold, along the last axis."""
-    return ratio(np.sort(uses)[..., -k:].sum(axis=-1), uses.sum(axis=-1))
+    k = min(k, uses.shape[-1])
+    # A sparse product comes in column order, which is three times slower to partition.
+    top = np.partition(np.ascontiguousarray(uses), -k)[..., -k:]
+    return ratio(top.sum(axis=-1), uses.sum(axis=-1))
 
 
 def ratio(top: Any, bottom: Any) -> np.ndarray:

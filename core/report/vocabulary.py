@@ -81,7 +81,7 @@ class Figures:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self._named(metrics_table(self.study, self.profile))
+        return self._named(metrics_table(self.study, self.profile, self.samples))
 
     @cached_property
     def heaps(self) -> pd.DataFrame:

@@ -9,12 +9,14 @@ import pandas as pd
 import streamlit as st
 
 from core.corpora.collections import SAMPLE
-from core.culture.studies import study_method
-from core.records import Profile
+from core.culture.studies import load_study, study_method
+from core.records import DEFAULT_PROFILE, Profile
 from core.report.export import to_csv, to_latex
+from core.report.findings import findings
 from core.report.terms import term_table
 from core.report.vocabulary import MEASURES, Figures, readable
 from core.report.vocabulary_marks import CLICKED
+from core.validation.apply import apply_merges, validated_study, validation_version
 
 from .downloads import download, table_downloads
 from .session import plain, workspace
@@ -42,9 +44,30 @@ class Shown:
         return f"inspect?{urlencode(query)}"
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
 def shown_study(name: str, version: str, profile: Profile, items: str = "raw") -> Shown:
-    return Shown(name, items, Figures(study_frames(name, version, items == "validated"), profile))
+    """Raw figures outlive new verdicts."""
+    if items == "raw":
+        return _raw(name, version, profile)
+    return _validated(name, version, profile, validation_version(workspace()))
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _raw(name: str, version: str, profile: Profile) -> Shown:
+    return Shown(name, "raw", Figures(study_frames(name, version), profile))
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _validated(name: str, version: str, profile: Profile, verdicts: str) -> Shown:
+    study = validated_study(workspace(), load_study(workspace(), name))
+    return Shown(name, "validated", Figures(apply_merges(workspace(), study), profile))
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def study_findings(name: str, version: str) -> tuple[str, str]:
+    """Computes all that the Overview shows, so that a second caller waits for the first."""
+    figures = shown_study(name, version, DEFAULT_PROFILE).figures
+    _ = figures.heaps
+    return findings(figures)
 
 
 def _fresh_key(name: str) -> str:

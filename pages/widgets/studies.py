@@ -6,7 +6,9 @@ import streamlit as st
 
 from core.culture.studies import Study, list_studies, load_study
 from core.records import PROFILES, Profile
-from core.validation.apply import apply_merges, validated_study, validation_version
+from core.store.cache import digest
+from core.validation.apply import apply_merges
+from core.validation.merges import load_merges
 
 from .session import plain, workspace
 
@@ -32,10 +34,10 @@ def linked_picker(
 
 
 def study_versions() -> dict[str, str]:
-    """Newest first. A version changes with the study, and with any verdict or merge."""
+    """Newest first. A version changes with the study, and with any merge of spellings."""
     with workspace().transaction():
-        studies, corrections = list_studies(workspace()), validation_version(workspace())
-    return dict(zip(studies["study"], studies["version"] + corrections, strict=True))
+        studies, merges = list_studies(workspace()), load_merges(workspace())
+    return dict(zip(studies["study"], studies["version"] + digest(merges), strict=True))
 
 
 def study_picker() -> tuple[str, str]:
@@ -61,7 +63,6 @@ def profile_picker() -> Profile:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def study_frames(name: str, version: str, validated: bool = False) -> Study:
+def study_frames(name: str, version: str) -> Study:
     """With spellings merged. Shared by all visitors: never change the frames in place."""
-    study = load_study(workspace(), name)
-    return apply_merges(workspace(), validated_study(workspace(), study) if validated else study)
+    return apply_merges(workspace(), load_study(workspace(), name))
