@@ -9,7 +9,7 @@ from ..culture.demo import DEMO, DEMO_FILE, write_demo
 from ..culture.design import Design
 from ..culture.metrics import metrics_table
 from ..culture.prompts import read_prompts
-from ..culture.studies import delete_study, list_studies, load_study, study_method
+from ..culture.studies import delete_study, list_studies, load_study, rename_study, study_method
 from ..jobs.culture import run_study
 from ..models.engine import DEFAULT_MODEL, ModelSpec
 from ..records import DEFAULT_PROFILE, PROFILES, SOURCE
@@ -67,11 +67,14 @@ def _flat(lists: list[list[str]]) -> list[str]:
 
 
 def studies(arguments: Arguments) -> None:
-    """List the workspace's studies, or delete one. Verdicts and stories are kept."""
+    """List the workspace's studies, or rename or delete one. Verdicts and stories are kept."""
     workspace = Workspace(arguments.workspace)
+    if arguments.rename:
+        rename_study(workspace, *arguments.rename)
     if arguments.delete:
         study_method(workspace, arguments.delete)
         delete_study(workspace, arguments.delete)
+        warn(f"deleted the study {arguments.delete!r}. Any campaigns and verdicts are kept.")
     table = list_studies(workspace)[["study", "texts", "words"]]
     (print_json if arguments.json else print_table)(table)
 
@@ -112,9 +115,9 @@ def register(commands: Commands) -> None:
     add_extraction_options(parser)
     add_scoring_options(parser)
 
-    add_command(commands, "studies", studies, json_flag=True).add_argument(
-        "--delete", metavar="NAME"
-    )
+    change = add_command(commands, "studies", studies, True).add_mutually_exclusive_group()
+    change.add_argument("--rename", nargs=2, metavar=("NAME", "NEW"))
+    change.add_argument("--delete", metavar="NAME")
     add_command(commands, "demo", demo).add_argument("--output", type=Path, default=DEMO_FILE)
 
 

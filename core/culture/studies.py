@@ -25,6 +25,8 @@ RECORD_COLUMNS = [
     "flags", "analysed",
 ]  # fmt: skip
 MENTION_COLUMNS = ["record", "start", "end", "surface", "term", "category", *SCORE_COLUMNS]
+LONGEST_NAME = 100
+_TABLES = ("studies", "records", "mentions")
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,29 @@ def save_study(
         workspace.insert("mentions", study.mentions.assign(study=name, scores=scores))
 
 
-def delete_study(workspace: Workspace, name: str) -> None:
-    """Texts stay, since verdicts and collections refer to them."""
+def rename_study(workspace: Workspace, name: str, new_name: str) -> str:
+    """Its campaigns follow it. Returns the new name, without spaces around it."""
+    new_name = new_name.strip()
+    if not 0 < len(new_name) <= LONGEST_NAME:
+        raise LorelensError(f"A study's name has 1 to {LONGEST_NAME} characters.")
     with workspace.transaction() as db:
-        for table in ("studies", "records", "mentions"):
+        study_method(workspace, name)
+        if new_name != name and new_name in set(list_studies(workspace)["study"]):
+            raise LorelensError(f"There is already a study named {new_name!r}.")
+        for table in _TABLES:
+            db.execute(f"UPDATE {table} SET study = ? WHERE study = ?", [new_name, name])
+        db.execute(
+            """UPDATE campaigns SET plan = json_merge_patch(plan, json_object('study', ?))
+               WHERE (plan ->> 'study') = ?""",
+            [new_name, name],
+        )
+    return new_name
+
+
+def delete_study(workspace: Workspace, name: str) -> None:
+    """Its texts, campaigns and verdicts stay: none of them needs the study."""
+    with workspace.transaction() as db:
+        for table in _TABLES:
             db.execute(f"DELETE FROM {table} WHERE study = ?", [name])
 
 

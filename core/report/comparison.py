@@ -1,0 +1,122 @@
+"""Several studies as one table of figures, so that they share an equal volume."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..culture.metrics import metrics_table
+from ..culture.studies import Study, load_study, study_method
+from ..records import SOURCE, UNCONSTRAINED, Profile
+from ..store.workspace import Workspace
+from ..validation.apply import apply_merges, validated_study
+from .vocabulary import Figures
+
+COMPARED = ["stories", "unique_equal", "beta", "cr5", "csai"]
+
+
+@dataclass
+class Comparison(Figures):
+    """Here `model` is a label that names the study, which keeps the studies' rows apart."""
+
+    # `series`, with each row's `study`, and the model that it was `written_by`.
+    groups: pd.DataFrame
+
+    @cached_property
+    def series(self) -> pd.DataFrame:
+        return self.groups
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Rows of one condition are neighbours."""
+        table = self._named(metrics_table(self.study, self.profile))
+        order = dict.fromkeys([SOURCE, UNCONSTRAINED, *sorted(table["condition"])])
+        return pd.concat([table[table["condition"] == name] for name in order], ignore_index=True)
+
+    def numbers(self, table: pd.DataFrame) -> pd.DataFrame:
+        """`table` or `traditions` for a file: the columns of `metrics`, after `study`."""
+        if table.empty:
+            return table
+        rows = table.assign(model=table["written_by"].mask(table["written_by"] == ""))
+        return (
+            rows.set_index("study").drop(columns=["series", "writer", "written_by"]).reset_index()
+        )
+
+
+def corrected_study(workspace: Workspace, name: str, validated: bool) -> Study:
+    study = load_study(workspace, name)
+    return apply_merges(workspace, validated_study(workspace, study) if validated else study)
+
+
+def compare_studies(
+    workspace: Workspace, names: Sequence[str], profile: Profile, validated: bool = False
+) -> Comparison:
+    records, mentions, first = [], [], 0
+    for name in names:
+        study = corrected_study(workspace, name, validated)
+        records.append(
+            _set_apart(study, name, profile).assign(record=study.records["record"] + first)
+        )
+        mentions.append(study.mentions.assign(record=study.mentions["record"] + first))
+        first += len(study.records)
+    texts = pd.concat(sorted(records, key=_source_count, reverse=True), ignore_index=True)
+    # A tale that several studies hold stands for its tradition once, in the largest collection.
+    # A few tales repeated from a small study would otherwise set the equal volume.
+    holder = texts.groupby(["text_hash", "condition"])["study"].transform("first")
+    texts["tradition"] = texts["tradition"].where(texts["study"] == holder, "")
+    groups = texts[["model", "condition", "study", "written_by"]].drop_duplicates()
+    return Comparison(
+        Study(texts, pd.concat(mentions, ignore_index=True)),
+        profile,
+        groups.assign(series=groups["condition"] + " · " + groups["model"], writer=groups["model"]),
+    )
+
+
+def _set_apart(study: Study, name: str, profile: Profile) -> pd.DataFrame:
+    """The records, with ids and models that no other study has."""
+    series = Figures(study, profile).series
+    shared = series["condition"].duplicated(keep=False)
+    labels = series[["model", "condition"]].assign(
+        label=(f"{name} · " + series["writer"]).where(shared, name)
+    )
+    texts = study.records.merge(labels, "left", ["model", "condition"])
+    return texts.assign(
+        study=name,
+        written_by=texts["model"],
+        model=texts["label"],
+        id=f"{name}\n" + texts["id"],
+        source_id=(f"{name}\n" + texts["source_id"]).where(texts["source_id"] != "", ""),
+    )
+
+
+def _source_count(records: pd.DataFrame) -> int:
+    return int((records["condition"] == SOURCE).sum())
+
+
+def method_differences(workspace: Workspace, names: Sequence[str], profile: Profile) -> list[str]:
+    """A warning for each stage that a study ran otherwise than the first did."""
+    (first, ours), *others = [(name, _stages(workspace, name, profile)) for name in names]
+    warnings = []
+    for name, theirs in others:
+        for stage, affected in [("extracted", "every figure"), ("scored", "D, C and CSAI")]:
+            if changed := sorted({key for key, _ in ours[stage] ^ theirs[stage]}):
+                warnings.append(
+                    f"{first!r} and {name!r} were {stage} differently ({', '.join(changed)}), "
+                    f"which alone can move {affected}."
+                )
+    return warnings
+
+
+def _stages(workspace: Workspace, name: str, profile: Profile) -> dict[str, set[tuple[str, str]]]:
+    method = study_method(workspace, name)
+    scoring = [used for score, used in method.get("scoring", {}).items() if profile in score]
+    return {"extracted": set(_facts(method.get("extraction", {}))), "scored": set(_facts(scoring))}
+
+
+def _facts(used: dict[str, Any] | list[Any]) -> Iterator[tuple[str, str]]:
+    if isinstance(used, list):
+        yield from (fact for each in used for fact in _facts(each))
+    else:
+        yield from ((key, str(value)) for key, value in used.items())
