@@ -15,6 +15,7 @@ from ..neurons.judge import Judge
 from ..neurons.problems import DEFAULT_LANGUAGES
 from ..neurons.runs import Run, Runs, Setup, find_saved_run, planned_presets
 from ..report.reasoning import describe_arm, describe_judge, describe_path, headline
+from ..store.disk import write_whole
 from .common import (
     Arguments,
     Commands,
@@ -53,7 +54,7 @@ def benchmark(arguments: Arguments) -> None:
         else:
             result = run_benchmark(context, _plan(arguments), arguments.name)
     if arguments.transcripts:
-        arguments.transcripts.write_text(result.transcript_lines(), encoding="utf-8")
+        write_whole(arguments.transcripts, result.transcript_lines().encode())
     (_print_benchmark_json if arguments.json else _print_benchmark)(result)
     warn(f"saved as {result.name}; the Benchmarks page has its charts and transcripts")
 
@@ -113,6 +114,8 @@ def _method(arguments: Arguments, languages: tuple[str, ...]) -> dict[str, Any]:
 def _plan(arguments: Arguments) -> Plan:
     if (arguments.judge_prompt or arguments.judge_engine) and not arguments.judge:
         raise LorelensError("--judge-prompt and --judge-engine need --judge.")
+    if arguments.second_judge_engine and not arguments.second_judge:
+        raise LorelensError("--second-judge-engine needs --second-judge.")
 
     def judge(name: str | None, engine: str | None) -> Judge | None:
         if name is None:
@@ -132,7 +135,7 @@ def _plan(arguments: Arguments) -> Plan:
 
 
 def _read(file: Path | None) -> str:
-    return decode(file.read_bytes()) if file else ""
+    return decode(file.read_bytes(), str(file)) if file else ""
 
 
 def _add_method_options(parser: argparse.ArgumentParser, mask_help: str) -> None:

@@ -1,22 +1,18 @@
 """`lorelens check` and `train`: measuring and refitting the extractor and the scores."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
 
-from ..corpora.files import read_bytes, read_rows
-from ..corpora.rows import LineError, Row
+from ..corpora.checked import check_rows
+from ..corpora.files import read_bytes, read_fields
 from ..culture import quality
 from ..culture.prompts import read_prompts
-from ..errors import LorelensError, explain
+from ..errors import LorelensError
 from ..paths import DATA
 from .common import Arguments, Commands, add_command, open_context, print_json, print_table, warn
 from .pipe import add_extraction_options, add_scoring_options, analysis_of
-
-Example = TypeVar("Example", bound=BaseModel)
 
 
 def check(arguments: Arguments) -> None:
@@ -25,36 +21,25 @@ def check(arguments: Arguments) -> None:
     Its keys say which: `text` and `items`; `term` and `kind`; or `context`, `sentence`, `fitting`,
     `wrong_use` and `wrong_culture`.
     """
-    rows = read_rows(arguments.file, read_bytes(arguments.file), ["text", "kind", "fitting"])
+    kinds = (quality.LabelledPassage, quality.LabelledTerm, quality.LabelledSlot)
+    data = read_bytes(arguments.file)
+    rows = read_fields(arguments.file, data, ["text", "kind", "fitting"], *kinds)
     keys = rows[0].values if rows else {}
     analysis = analysis_of(arguments)
     with open_context(arguments) as context:
         if "items" in keys:
-            passages = _examples(arguments.file, rows, quality.LabelledPassage)
-            table = quality.check_extraction(
-                context, passages, analysis, read_prompts(arguments.prompts)
-            )
+            passages = check_rows(arguments.file, rows, quality.LabelledPassage)
+            prompts = read_prompts(arguments.prompts)
+            table = quality.check_extraction(context, passages, analysis, prompts)
         elif "kind" in keys:
-            table = quality.check_density(
-                context, _examples(arguments.file, rows, quality.LabelledTerm), analysis
-            )
+            terms = check_rows(arguments.file, rows, quality.LabelledTerm)
+            table = quality.check_density(context, terms, analysis)
         elif "fitting" in keys:
-            table = quality.check_congruence(
-                context, _examples(arguments.file, rows, quality.LabelledSlot), analysis
-            )
+            slots = check_rows(arguments.file, rows, quality.LabelledSlot)
+            table = quality.check_congruence(context, slots, analysis)
         else:
             raise LorelensError(f"{arguments.file} has no labels: no `items`, `kind` or `fitting`.")
     (print_json if arguments.json else print_table)(pd.DataFrame(table))
-
-
-def _examples(file: str, rows: list[Row], kind: type[Example]) -> list[Example]:
-    examples = []
-    for row in rows:
-        try:
-            examples.append(kind.model_validate(row.values))
-        except ValidationError as error:
-            raise LineError(file, row.line, explain(error)) from error
-    return examples
 
 
 def train(arguments: Arguments) -> None:
