@@ -56,6 +56,6 @@ def test_an_install_runs_the_app_and_a_study(source, tmp_path, start_app, visit)
     expect(page.get_by_text("Asha wore a").first).to_be_visible()
 
     if source == "wheel":
-        manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
-        example = manual.partition("```python")[2].partition("```")[0]
+        manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+        example = manual.rpartition("```python")[2].partition("```")[0]
         assert run(python, "-c", example, cwd=tmp_path).strip() == b"['sari', 'Diwali']"
