@@ -17,7 +17,10 @@ from tests.support import App
 
 STUDY = "large"
 EXPONENTS = {"source": 1.0, "unconstrained": 1.1, "indian": 1.3, "japanese": 1.2}
-PAGES = ("Vocabulary", "Inspect", "Stories", "Adapt", "Validate", "Neurons", "Ablate", "Overview")
+PAGES = (
+    "Vocabulary", "Inspect", "Stories", "Adapt", "Validate", "Neurons", "Ablate", "Benchmarks",
+    "Report", "Overview",
+)  # fmt: skip
 WARM_ROUNDS = 3
 PATIENCE_MS = 240_000
 
@@ -78,13 +81,15 @@ def fill_workspace(folder: Path, stories: int, verdicts: int, model: str) -> dic
 def use_app(folder: Path, verdicts: int) -> dict[str, Any]:
     from playwright.sync_api import sync_playwright
 
-    app = App("--workspace", folder, "--no-browser")
-    try:
-        with sync_playwright() as playwright:
-            path = shutil.which(os.environ.get("LORELENS_CHROMIUM", "chromium"))
-            return _visit(playwright.chromium.launch(executable_path=path), app.url, verdicts)
-    finally:
-        app.kill()
+    with sync_playwright() as playwright:
+        # The browser is ready first, so that the app gets no head start in warming up.
+        path = shutil.which(os.environ.get("LORELENS_CHROMIUM", "chromium"))
+        browser = playwright.chromium.launch(executable_path=path)
+        app = App("--workspace", folder, "--no-browser")
+        try:
+            return _visit(browser, app.url, verdicts)
+        finally:
+            app.kill()
 
 
 def _visit(browser: Any, url: str, verdicts: int) -> dict[str, Any]:

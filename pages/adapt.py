@@ -4,10 +4,9 @@ from pages.widgets.adapt_forms import culture_form, design_settings
 from pages.widgets.adapt_grid import grid_form
 from pages.widgets.adapt_one import one_story
 from pages.widgets.jobs import job_list
+from pages.widgets.layout import heading
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Adapt", width="content")
-    st.caption("What does a model do to a tale when it is asked for a culture?", width="stretch")
+with heading("Adapt", "What does a model do to a tale when it is asked for a culture?"):
     with st.popover("Add a culture", icon=":material/add:"):
         culture_form()
     with st.popover("Settings", icon=":material/tune:"):

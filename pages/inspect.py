@@ -3,11 +3,13 @@ from functools import partial
 import streamlit as st
 
 from core.report.stories import records_as_json_lines
+from core.validation.apply import validation_version
 from pages.widgets.inspect_story import story_view
 from pages.widgets.inspect_terms import terms_view
 from pages.widgets.inspection import Inspected, select
+from pages.widgets.layout import needs_study
 from pages.widgets.session import workspace
-from pages.widgets.studies import profile_picker, study_picker
+from pages.widgets.studies import profile_picker, study_heading
 
 
 def switch_view() -> None:
@@ -16,9 +18,9 @@ def switch_view() -> None:
     select(**story, term="" if st.session_state["inspected view"] == "Terms" else None)
 
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    st.title("Inspect", width="content")
-    study = Inspected(*study_picker(), profile_picker())
+row, name, version = study_heading("Inspect", "Which words carry the culture, and how well?")
+with row:
+    study = Inspected(name, version, profile_picker(), validation_version(workspace()))
     st.download_button(
         "JSON Lines",
         partial(records_as_json_lines, workspace(), study.name, study.texts.index.tolist()),
@@ -30,7 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     )
 
 if study.texts.empty:
-    st.info("This study has no texts. Choose another, or run one on the Adapt page.")
+    needs_study("This study has no texts.")
     st.stop()
 
 st.session_state["inspected view"] = "Terms" if "term" in st.query_params else "Stories"

@@ -1,10 +1,10 @@
 import streamlit as st
 
 from pages.widgets.collections import browse_collections
+from pages.widgets.layout import heading
 from pages.widgets.story_forms import paste_form, public_sets, show_notices, upload_form
 
-st.title("Stories")
-st.caption("Source stories for a model to adapt, and finished outputs to analyse as they are.")
+heading("Stories", "Which tales will a model adapt, and which finished outputs will you analyse?")
 show_notices()
 
 browse, upload, paste, public = st.tabs(

@@ -4,6 +4,7 @@ from core.validation.campaigns import list_campaigns
 from core.validation.desk import progress
 from core.validation.invites import Seat
 from core.validation.verdicts import ADJUDICATOR
+from pages.widgets.layout import heading
 from pages.widgets.session import workspace
 from pages.widgets.studies import linked_picker
 from pages.widgets.validation import setup
@@ -11,19 +12,14 @@ from pages.widgets.validation.desk import KIND_LABELS, desk, guidelines
 from pages.widgets.validation.results import results
 
 plans = list_campaigns(workspace())
+row = heading("Validate", "How far can the extracted items be trusted?")
 if not plans:
-    st.title("Validate")
-    st.write(
-        "How far can the extracted items be trusted? Draw a random sample for people to check, "
-        "one key a verdict. That gives precision and recall, and corrects the study."
-    )
     setup.campaign_form(1)
     st.stop()
 
 if changed := st.session_state.pop(setup.OPEN_NEWEST, False):
     st.query_params["campaign"] = next(iter(plans))
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.title("Validate")
+with row:
     name = linked_picker("Campaign", list(plans), "campaign", width=220)
     plan = plans[name]
     annotator = st.selectbox(

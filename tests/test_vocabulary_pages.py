@@ -72,7 +72,7 @@ def test_every_view_copes_with_an_awkward_study(workspace, open_page, case):
     save_study(workspace, "odd", AWKWARD[case], {})
     for view in VIEWS:
         assert "Too few items" in open_page("vocabulary", study="odd", view=view).caption[-1].value
-    assert "too few" in open_page("overview", study="odd").markdown[1].value
+    assert "too few" in open_page("overview", study="odd").markdown[0].value
 
 
 def figure(page, label):
@@ -121,7 +121,7 @@ def test_clearing_the_cache_keeps_studies(workspace, open_page):
     save_study(workspace, "demo", [story("a", "sari")], {"design": {"corpus": "sample"}})
     Cache(workspace).put({"key": 1})
     page = open_page("overview")
-    assert "not a human baseline" in page.caption[0].value
+    assert "not a human baseline" in page.caption[1].value
     page.button[0].click().run()
     assert Cache(workspace).get(["key"]) == {}
-    assert "demo" in list(page.dataframe[0].value["study"])
+    assert "demo" in list(page.dataframe[1].value["study"])

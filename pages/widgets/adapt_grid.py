@@ -11,6 +11,7 @@ from core.culture.studies import list_studies
 from core.jobs.culture import run_study
 from core.models.engine import DEFAULT_MODEL, ModelSpec
 
+from .layout import link_to
 from .models import MODEL_HELP, SUGGESTED_MODELS
 from .session import jobs, plain, workspace
 
@@ -75,9 +76,4 @@ def grid_form(settings: Design) -> None:
             )
     for job in jobs().batch_jobs():
         if job.task == "culture.run_study" and job.state == "done":
-            st.page_link(
-                "pages/vocabulary.py",
-                label=f"See the results of {plain(job.result)}",
-                icon=":material/trending_up:",
-                query_params={"study": job.result},
-            )
+            link_to("vocabulary", f"See the results of {plain(job.result)}", study=job.result)

@@ -11,6 +11,7 @@ from core.neurons.languages import language_name
 from core.neurons.problems import DEFAULT_LANGUAGES, Dataset
 from core.neurons.prompt import default_wording
 
+from .layout import link_to
 from .method import MethodForm
 from .models import model_picker
 from .session import jobs, showing_errors, workspace
@@ -57,9 +58,7 @@ def benchmark_form() -> None:
         with st.popover("Judge"), st.container(width=520):
             judge, second = _judges()
         if not ready:
-            st.page_link(
-                "pages/stories.py", label=f"Download {dataset.upper()} on the Stories page"
-            )
+            link_to("stories", f"Fetch {dataset.upper()} on the Stories page")
     with masks:
         FORM.masks("Masks, tried one at a time. With none picked, every expert's language is.")
     if start:

@@ -8,10 +8,11 @@ from core.records import Record, count_words
 from core.report.export import records_to_csv, records_to_jsonl
 
 from .downloads import download
+from .layout import link_to, tabulate
 from .session import plain, showing_errors, workspace
 
 PREVIEW_CHARACTERS = 20_000
-HEIGHT = 380
+HEIGHT = 388
 
 
 def browse_collections() -> None:
@@ -27,16 +28,11 @@ def browse_collections() -> None:
         )
         records = load_corpus(workspace(), name)
         st.space("stretch")
-        download("JSON Lines", lambda: records_to_jsonl(records), f"{name}.jsonl")
-        download("CSV", lambda: records_to_csv(records), f"{name}.csv")
+        download("Texts as JSON Lines", lambda: records_to_jsonl(records), f"{name}.jsonl")
+        download("Texts as CSV", lambda: records_to_csv(records), f"{name}.csv")
         if name != SAMPLE and st.button("Delete", icon=":material/delete:", type="tertiary"):
             _confirm_delete(name, len(records))
-        st.page_link(
-            "pages/adapt.py",
-            label="Use in a study",
-            icon=":material/arrow_forward:",
-            query_params={"corpus": name},
-        )
+        link_to("adapt", "Use in a study", corpus=name)
     counts = " · ".join(
         f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
         for noun, count in listed.loc[name].items()
@@ -46,14 +42,15 @@ def browse_collections() -> None:
     st.caption(counts + note)
 
     table, preview = st.columns(2)
-    chosen = table.dataframe(
-        _summary(records),
-        hide_index=True,
-        height=HEIGHT,
-        key=f"texts of {name}",
-        on_select="rerun",
-        selection_mode="single-row-required",
-    ).selection.rows
+    with table:
+        chosen = tabulate(
+            _summary(records),
+            f"{name}-contents",
+            height=HEIGHT,
+            key=f"texts of {name}",
+            on_select="rerun",
+            selection_mode="single-row-required",
+        ).selection.rows
     with preview.container(border=True, height=HEIGHT):
         _preview(records[min(chosen[0] if chosen else 0, len(records) - 1)])
 

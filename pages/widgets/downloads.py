@@ -25,13 +25,13 @@ def download(label: str, make: Callable[[], bytes | str], file_name: str) -> Non
 
 def table_downloads(frame: pd.DataFrame, name: str) -> None:
     """CSV and LaTeX buttons to put under a table."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, horizontal_alignment="right"):
         download("CSV", lambda: to_csv(frame), f"{name}.csv")
         download("LaTeX", lambda: to_latex(frame), f"{name}.tex")
 
 
 def chart_downloads(chart: AnyChart, name: str) -> None:
     """SVG and PNG buttons to put under a chart. The files are on white in either theme."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, horizontal_alignment="right"):
         download("SVG", lambda: to_svg(chart), f"{name}.svg")
         download("PNG", lambda: to_png(chart), f"{name}.png")

@@ -1,24 +1,24 @@
 """A study's figures between reruns, and the charts and tables that lead to their evidence."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-import altair as alt
 import pandas as pd
 import streamlit as st
 
 from core.corpora.collections import SAMPLE
 from core.culture.studies import load_study, study_method
 from core.records import DEFAULT_PROFILE, Profile
-from core.report.export import to_csv, to_latex
 from core.report.findings import findings
+from core.report.images import AnyChart
 from core.report.terms import term_table
 from core.report.vocabulary import MEASURES, Figures, readable
 from core.report.vocabulary_marks import CLICKED
 from core.validation.apply import apply_merges, validated_study, validation_version
 
-from .downloads import download, table_downloads
+from .layout import LINK, draw, tabulate
 from .session import plain, workspace
 from .studies import study_frames
 
@@ -37,6 +37,17 @@ class Shown:
     def source_note(self) -> str:
         sample = study_method(workspace(), self.name).get("design", {}).get("corpus") == SAMPLE
         return "The sources are model-written tales, not a human baseline." if sample else ""
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {"profile": self.figures.profile, "items": self.items}
+
+    @property
+    def tags_note(self) -> str:
+        return f"{self.figures.profile.capitalize()} profile, {self.items} items."
+
+    def file_name(self, title: str) -> str:
+        return f"{self.name}-{title}-{self.figures.profile}"
 
     def link(self, **selection: object) -> str:
         """The Inspect page's address for a `term` or a `record` of this study."""
@@ -66,7 +77,11 @@ def _validated(name: str, version: str, profile: Profile, verdicts: str) -> Show
 def study_findings(name: str, version: str) -> tuple[str, str]:
     """Computes all that the Overview shows, so that a second caller waits for the first."""
     figures = shown_study(name, version, DEFAULT_PROFILE).figures
-    _ = figures.heaps
+    _ = figures.series
+    # The tests take as long as all the rest, and numpy lets them run on another core.
+    with ThreadPoolExecutor() as pool:
+        pool.submit(lambda: figures.tests)
+        _ = figures.table, figures.heaps, figures.concentration
     return findings(figures)
 
 
@@ -80,7 +95,7 @@ def _open_evidence(series: str) -> None:
     st.session_state["evidence clicks"] = st.session_state.get("evidence clicks", 0) + 1
 
 
-def series_chart(chart: alt.Chart | alt.LayerChart, name: str, description: str) -> None:
+def series_chart(shown: Shown, chart: AnyChart, name: str, alt: str, note: str = "") -> None:
     """Clicking a mark opens the evidence of its series."""
     key = _fresh_key(name)
 
@@ -89,7 +104,15 @@ def series_chart(chart: alt.Chart | alt.LayerChart, name: str, description: str)
             _open_evidence(point["series"])
 
     with st.container(key=name):
-        st.altair_chart(chart, key=key, on_select=choose, selection_mode=CLICKED, alt=description)
+        draw(
+            chart,
+            shown.file_name(name),
+            alt,
+            note,
+            key=key,
+            on_select=choose,
+            selection_mode=CLICKED,
+        )
 
 
 def figure_table(shown: Shown, table: pd.DataFrame, names: Sequence[str], title: str) -> None:
@@ -100,34 +123,23 @@ def figure_table(shown: Shown, table: pd.DataFrame, names: Sequence[str], title:
         for position, _ in st.session_state[key].selection.cells:
             _open_evidence(table["series"].iloc[position])
 
-    text = readable(table, names)
-    st.dataframe(
-        text,
-        hide_index=True,
-        column_config={
-            MEASURES[name].label: st.column_config.TextColumn(
-                help=MEASURES[name].meaning, alignment="right" if MEASURES[name].style else "left"
+    numbers = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
+    tabulate(
+        readable(table, names),
+        shown.file_name(title),
+        f"{shown.tags_note} Brackets are 95% intervals. Point at a heading for its meaning.",
+        table.filter(["model", "condition", *numbers]),
+        columns={
+            measure.label: st.column_config.TextColumn(
+                measure.label, help=measure.meaning, alignment="right" if measure.style else "left"
             )
-            for name in names
+            for measure in map(MEASURES.__getitem__, names)
         },
+        tags=shown.tags,
         key=key,
         on_select=choose,
         selection_mode="single-cell",
     )
-    numbers = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
-    exports(shown, table.filter(["model", "condition", *numbers]), text, title)
-
-
-def exports(shown: Shown, numbers: pd.DataFrame, text: pd.DataFrame, title: str) -> None:
-    """CSV to compute with and LaTeX to paste, both naming the profile."""
-    profile, items = shown.figures.profile, shown.items
-    file = f"{shown.name}-{title}-{profile}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{profile.capitalize()} profile, {items} items. Brackets are 95% intervals.")
-        download("CSV", lambda: to_csv(numbers.assign(profile=profile, items=items)), f"{file}.csv")
-        download(
-            "LaTeX", lambda: to_latex(text.assign(Profile=profile, Items=items)), f"{file}.tex"
-        )
 
 
 def evidence(shown: Shown) -> None:
@@ -146,25 +158,24 @@ def _evidence(shown: Shown, series: str) -> None:
     )
     texts["mentions"] = texts["mentions"].fillna(0).where(texts["analysed"])
     texts = texts.sort_values(["flags", "mentions"], ascending=False)
-    made = {"series": series, "profile": shown.figures.profile, "items": shown.items}
+    tags = {"series": series, **shown.tags}
     left, right = st.columns(2)
     with left:
         st.caption("The commonest terms, each with its sentences.")
         top = terms.head(SHOWN_ROWS)
         links = [shown.link(term=row.term, within=row.condition) for row in top.itertuples()]
-        _linked(top[["term", "mentions", "texts", "density", "congruence"]], links)
-        table_downloads(terms.assign(**made), f"{shown.name}-terms")
+        top = top[["term", "mentions", "texts", "density", "congruence"]]
+        _linked(top, links, f"{shown.name}-terms", terms, tags)
     with right:
         st.caption("The texts, flagged ones first.")
         links = [shown.link(record=number) for number in texts["record"].head(SHOWN_ROWS)]
-        texts = texts[["story", "words", "mentions", "flags"]]
-        _linked(texts.head(SHOWN_ROWS), links)
-        table_downloads(texts.assign(**made), f"{shown.name}-texts")
+        texts = texts[["story", "words", "mentions", "flags"]].astype({"mentions": "Int64"})
+        _linked(texts.head(SHOWN_ROWS), links, f"{shown.name}-texts", texts, tags)
 
 
-def _linked(rows: pd.DataFrame, links: list[str]) -> None:
-    score = st.column_config.NumberColumn(format="%.2f")
+def _linked(
+    rows: pd.DataFrame, links: list[str], name: str, data: pd.DataFrame, tags: dict[str, str]
+) -> None:
     link = st.column_config.LinkColumn("", display_text="Read", width=60)
-    styles = {"link": link, "density": score, "congruence": score}
-    rows = rows.assign(link=links)[["link", *rows.columns]]
-    st.dataframe(rows, hide_index=True, column_config=styles, placeholder="–")
+    rows = rows.assign(**{LINK: links})[[LINK, *rows.columns]]
+    tabulate(rows, name, data=data, columns={LINK: link}, tags=tags)

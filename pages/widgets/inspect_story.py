@@ -7,6 +7,8 @@ import streamlit as st
 
 from core.records import Item, Record
 from core.report.terms import term_uses
+from core.validation.opinions import outcome
+from core.validation.verdicts import Verdict
 
 from .inspection import (
     Inspected,
@@ -16,11 +18,12 @@ from .inspection import (
     sentence_list,
     short_name,
 )
-from .passage import colour_key, item_details, passage
+from .passage import VERDICTS, colour_key, item_details, passage
 from .session import plain
 
 LISTED = 200
 SIDE_BY_SIDE = 3
+VERDICT_SCOPES = {"mention": "", "passage": " (in a marked passage)", "term": " (the whole term)"}
 
 
 def story_view(study: Inspected) -> None:
@@ -31,18 +34,24 @@ def story_view(study: Inspected) -> None:
             _story_picker(study.texts, int(study.texts["story"][focus]))
             shown = _text_picker(study.texts, focus)
         records = study.records(shown)
-        colour_key(item.category for record in records.values() for item in record.items or [])
+        said = {number: study.opinions(record) for number, record in records.items()}
+        verdicts = {number: list(map(outcome, each)) for number, each in said.items()}
+        categories = [item.category for record in records.values() for item in record.items or []]
+        colour_key(categories, set().union(*verdicts.values()))
         chosen = None
         for number, column in zip(shown, st.columns(len(shown)), strict=True):
             with column, st.container(gap="xsmall"):
-                chosen = _text(records[number], number, shown, number == focus) or chosen
+                selected = _text(records[number], number, shown, number == focus, verdicts[number])
+                chosen = chosen if selected is None else selected
     with side:
-        if chosen:
-            item_details(chosen, study.profile)
-            _other_uses(study, focus, chosen)
+        if chosen is not None:
+            item = (records[focus].items or [])[chosen]
+            item_details(item, study.profile)
+            _verdict_list(said[focus][chosen])
+            _other_uses(study, focus, item)
         else:
             st.info(
-                "Select a highlighted item to see its scores and its other uses. By keyboard: "
+                "Select a highlighted item for its scores, verdicts and other uses. By keyboard: "
                 "Tab to a text, move with the arrows, and press Enter."
             )
 
@@ -115,7 +124,10 @@ def _distinct(names: pd.Series) -> dict[int, str]:
     return dict(zip(labels.index.tolist(), labels, strict=True))
 
 
-def _text(record: Record, number: int, shown: list[int], focused: bool) -> Item | None:
+def _text(
+    record: Record, number: int, shown: list[int], focused: bool, verdicts: list[str | None]
+) -> int | None:
+    """Returns the index of the selected item."""
     items = record.items or []
     flags = "".join(f" :orange-badge[{plain(flag)}]" for flag in record.flags)
     count = "not analysed" if record.items is None else f"{len(items):,} highlighted"
@@ -127,14 +139,25 @@ def _text(record: Record, number: int, shown: list[int], focused: bool) -> Item 
         select(record=number, at=items[index].start, texts=",".join(map(str, shown)))
 
     with st.container(border=True):
-        passage(record.text, items, f"text {shown.index(number)}", selected, 300, choose)
+        passage(record.text, items, f"text {shown.index(number)}", selected, 300, choose, verdicts)
     footer = st.container(horizontal=True, vertical_alignment="center")
     footer.caption(plain(short_name(record.model) or record.tradition), wrap=False)
     with footer.popover("Provenance", type="tertiary", key=f"provenance {number}"):
         facts = record.model_dump(include={"id", "model", "source_id", "tradition"})
         stated = {name: value for name, value in facts.items() if value} | record.provenance
         st.text("\n".join(f"{name}: {_as_text(value)}" for name, value in stated.items()))
-    return None if selected is None else items[selected]
+    return selected
+
+
+def _verdict_list(said: list[Verdict]) -> None:
+    lines = [
+        f"{v.annotator}: {VERDICTS[v.verdict]}{VERDICT_SCOPES[v.kind]}{v.note and f'. {v.note}'}"
+        for v in said
+    ]
+    if lines:
+        st.markdown(
+            "  \n".join(["**Verdicts**", *(plain(" ".join(line.split())) for line in lines)])
+        )
 
 
 def _as_text(value: object) -> str:

@@ -7,8 +7,8 @@ from core.culture.spellings import spellings
 from core.records import Profile
 from core.report.terms import POINT_SELECTION, search_terms, term_scatter, term_table, term_uses
 
-from .downloads import table_downloads
 from .inspection import Inspected, main_and_panel, select, sentence_list
+from .layout import draw, needs_study, tabulate
 from .passage import CONGRUENCE_HELP, DENSITY_HELP
 from .session import plain
 from .studies import study_frames
@@ -24,8 +24,7 @@ def _terms(name: str, version: str, profile: Profile) -> pd.DataFrame:
 def terms_view(study: Inspected) -> None:
     table = _terms(study.name, study.version, study.profile)
     if table.empty:
-        st.info("No culture-specific item was found in this study.")
-        st.page_link("pages/adapt.py", label="Run another on the Adapt page")
+        needs_study("No culture-specific item was found in this study.")
         return
     asked = st.query_params.get("term", "")
     uses = term_uses(study.frames, asked)
@@ -37,14 +36,8 @@ def terms_view(study: Inspected) -> None:
         if found.empty:
             st.info("No term matches. Try fewer letters, or more conditions.")
         else:
-            _scatter(shown, term)
-            capped = f"The commonest {len(shown):,} of {len(found):,} are shown; search for others."
-            st.caption(
-                f"A point and a row per term and condition, in the {study.profile} profile. "
-                f"Larger points have more mentions. {capped * (len(shown) < len(found))}"
-            )
-            _table(shown)
-            table_downloads(found.assign(profile=study.profile), f"{study.name}-terms")
+            _scatter(study, shown, term)
+            _table(study, shown, found)
     with side:
         if asked:
             _sentences(study, table[table["term"] == term], uses)
@@ -66,7 +59,7 @@ def _filtered(study: Inspected, table: pd.DataFrame) -> pd.DataFrame:
     return search_terms(study.frames, rows, query)
 
 
-def _scatter(rows: pd.DataFrame, term: str) -> None:
+def _scatter(study: Inspected, rows: pd.DataFrame, term: str) -> None:
     def choose() -> None:
         for point in st.session_state["term scatter"].selection[POINT_SELECTION]:
             select(term=point["term"], within=point["condition"])
@@ -75,15 +68,17 @@ def _scatter(rows: pd.DataFrame, term: str) -> None:
     if scored.empty:
         st.info("These terms have no scores in this profile, so there is nothing to plot.")
         return
-    st.altair_chart(
+    draw(
         term_scatter(scored, term),
+        f"{study.name}-terms-{study.profile}",
+        "Density against congruence for each term and condition, as in the table below",
+        "A point per term and condition. Larger points have more mentions.",
         key="term scatter",
         on_select=choose,
-        alt="Density against congruence for each term and condition, as in the table below",
     )
 
 
-def _table(rows: pd.DataFrame) -> None:
+def _table(study: Inspected, rows: pd.DataFrame, found: pd.DataFrame) -> None:
     # A selected cell is a position, which means nothing once the rows change.
     key = f"term table {hash(tuple(rows['term']))}"
 
@@ -92,13 +87,14 @@ def _table(rows: pd.DataFrame) -> None:
             select(term=rows["term"].iloc[position], within=rows["condition"].iloc[position])
 
     scores = {"density": DENSITY_HELP, "congruence": CONGRUENCE_HELP}
-    st.dataframe(
+    capped = f" The commonest {len(rows):,} of {len(found):,} are shown; search for others."
+    tabulate(
         rows,
-        hide_index=True,
-        column_config={
-            name: st.column_config.NumberColumn(help=meaning, format="%.2f")
-            for name, meaning in scores.items()
-        },
+        f"{study.name}-terms",
+        f"{study.profile.capitalize()} profile.{capped * (len(rows) < len(found))}",
+        found,
+        columns={name: {"help": meaning} for name, meaning in scores.items()},
+        tags={"profile": study.profile},
         key=key,
         on_select=choose,
         selection_mode="single-cell",

@@ -17,6 +17,8 @@ from core.culture.studies import Study, load_records
 from core.records import Item, Profile, Record
 from core.report.stories import story_index
 from core.sentences import sentence_spans, span_around
+from core.validation.opinions import opinions, outcome
+from core.validation.verdicts import Verdict, load_verdicts
 
 from .passage import passage
 from .session import plain, workspace
@@ -24,12 +26,6 @@ from .studies import study_frames
 
 USES_PER_PAGE = 4
 SENTENCE_REACH = 160
-PANEL_STYLE = """<style>
-[data-testid="stColumn"]:has([class*="st-key-panel"]) {
-    position: sticky; top: 4rem; align-self: flex-start;
-}
-[class*="st-key-panel"] { max-height: calc(100vh - 11.5rem); overflow-y: auto; }
-</style>"""
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,7 @@ class Inspected:
     name: str
     version: str
     profile: Profile
+    verdicts_version: str
 
     @property
     def frames(self) -> Study:
@@ -48,6 +45,15 @@ class Inspected:
 
     def records(self, numbers: list[int]) -> dict[int, Record]:
         return _records(self.name, self.version, sorted(set(numbers)))
+
+    def opinions(self, record: Record) -> list[list[Verdict]]:
+        """The verdicts that bear on each of a text's items."""
+        return opinions(_verdicts(self.verdicts_version), record)
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _verdicts(version: str) -> list[Verdict]:
+    return load_verdicts(workspace())
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -75,7 +81,6 @@ def selected_numbers(name: str) -> list[int]:
 
 def main_and_panel() -> tuple[DeltaGenerator, DeltaGenerator]:
     """A wide column, and a panel that stays in sight and starts at its top for each selection."""
-    st.html(PANEL_STYLE)
     main, side = st.columns([7, 3], gap="medium")
     return main, side.container(key=f"panel {hash(tuple(st.query_params.items()))}")
 
@@ -100,7 +105,9 @@ def sentence_list(study: Inspected, uses: pd.DataFrame, key: str) -> None:
                 icon_position="right",
             )
             text, item = _sentence(record.text, use["start"], use["end"], use["category"])
-            passage(text, [item], f"use {position}", on_select=open_story)
+            starts = [each.start for each in record.items or []]
+            said = outcome(study.opinions(record)[starts.index(use["start"])])
+            passage(text, [item], f"use {position}", on_select=open_story, verdicts=[said])
             congruence = use[f"congruence_{study.profile}"]
             fit = "" if pd.isna(congruence) else f"congruence {congruence:.2f}"
             facts = [record.condition, fit, short_name(record.model)]

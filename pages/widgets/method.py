@@ -13,6 +13,7 @@ from core.neurons.prompt import default_wording
 from core.neurons.sets import list_neuron_sets
 from core.neurons.texts import LANGUAGES
 
+from .layout import link_to
 from .models import model_picker
 from .neuron_sets import saved_set
 from .session import showing_errors, workspace
@@ -77,7 +78,7 @@ class MethodForm:
         chosen = self.value("mask") if self.key("mask") in st.session_state else []
         st.session_state[self.key("mask")] = [code for code in chosen if code in offered]
         if neurons is None:
-            st.page_link("pages/neurons.py", label="Find this model's language neurons first")
+            link_to("neurons", "Find this model's language neurons first")
             return
         st.pills(
             label,

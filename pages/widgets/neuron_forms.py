@@ -17,6 +17,7 @@ from core.neurons.lape import Thresholds
 from core.neurons.masks import MaskChoice, NeuronSet
 from core.neurons.texts import LANGUAGES, TextKind, Texts, store_own_texts, texts_for_testing
 
+from .layout import link_to
 from .models import MODEL_HELP, SUGGESTED_MODELS
 from .session import jobs, plain, showing_errors, workspace
 
@@ -43,7 +44,7 @@ def _text_picker(kinds: list[TextKind], default: TextKind) -> tuple[TextKind, bo
     )
     ready = kind != "ntrex" or public.is_fetched(workspace(), "ntrex")
     if not ready:
-        st.page_link("pages/stories.py", label="Fetch NTREX first", icon=":material/download:")
+        link_to("stories", "Fetch NTREX on the Stories page")
     return kind, ready
 
 

@@ -13,21 +13,19 @@ from core.neurons.results import load_lens, load_perplexity
 from core.report import neuron_charts as charts
 from core.report import neuron_tables as tables
 
-from .downloads import table_downloads
+from .layout import draw, link_to, tabulate
 from .session import plain, workspace
 
 
-def _stored_note(provenance: dict[str, Any], *details: str) -> None:
+def _stored_note(provenance: dict[str, Any], *details: str) -> str:
     parts = [*details, *(provenance.get(key) for key in ("text", "imported_from", "precision"))]
     if revision := provenance.get("revision"):
         parts.append(f"model revision {str(revision)[:7]}")
-    st.caption(plain(" \u00b7 ".join(["Stored", *(str(part) for part in parts if part)])))
+    return plain(" \u00b7 ".join(["Stored", *(str(part) for part in parts if part)]))
 
 
-def _table(table: pd.DataFrame, **columns: Any) -> None:
-    shown = table.assign(language=table["language"].map(language_name))
-    labels = {name: name.replace("_", " ").capitalize() for name in table.columns}
-    st.dataframe(shown, hide_index=True, column_config=labels | columns, placeholder="\u2013")
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(language=table["language"].map(language_name))
 
 
 def layers(neurons: NeuronSet) -> None:
@@ -37,18 +35,18 @@ def layers(neurons: NeuronSet) -> None:
         "language, or in a few. Click a language in the legend to see it alone."
     )
     by_layer = tables.layer_table(neurons)
-    st.altair_chart(charts.layers_chart(by_layer), width="stretch")
-    _stored_note(neurons.provenance)
-    _table(tables.language_table(neurons))
-    table_downloads(by_layer, "neurons-by-layer")
-    st.page_link("pages/ablate.py", label="Switch a language off", icon=":material/toggle_off:")
+    chart, note = charts.layers_chart(by_layer), _stored_note(neurons.provenance)
+    draw(chart, "neurons-by-layer", "Each language's neurons in each layer", note, by_layer)
+    note = "Unshared neurons belong to no other language."
+    tabulate(_named(tables.language_table(neurons)), "neurons-by-language", note)
+    link_to("ablate", "Switch a language off")
 
 
 def overlap(neurons: NeuronSet) -> None:
     st.markdown("A neuron can belong to several languages, so masking one can hurt another.")
     table = tables.overlap_table(neurons)
-    st.altair_chart(charts.overlap_chart(table), width=760)
-    table_downloads(table, "neuron-overlap")
+    chart, note = charts.overlap_chart(table), _stored_note(neurons.provenance)
+    draw(chart, "neuron-overlap", "The neurons that each two languages share", note, table)
 
 
 def single_neuron(neurons: NeuronSet) -> None:
@@ -71,21 +69,17 @@ def single_neuron(neurons: NeuronSet) -> None:
             )
 
     with listing:
-        st.dataframe(
+        fires = st.column_config.NumberColumn("Fires on", format="percent", step=0.001)
+        tabulate(
             table,
-            hide_index=True,
+            f"neurons-{language}",
+            style=".3f",
+            columns={"index": st.column_config.NumberColumn(format="%d"), "active": fires},
             height=282,
             key=table_key,
             on_select=pick,
             selection_mode="single-cell",
-            column_config={
-                "layer": "Layer",
-                "index": "Index",
-                "entropy": st.column_config.NumberColumn("Entropy", format="%.3f"),
-                "active": st.column_config.NumberColumn("Fires on", format="percent", step=0.001),
-            },
         )
-        table_downloads(table, f"neurons-{language}")
     with detail:
         first = "0:0" if table.empty else f"{table['layer'][0]}:{table['index'][0]}"
         typed = st.text_input(
@@ -111,7 +105,8 @@ def _activation(neurons: NeuronSet, address: str) -> None:
     shares = everywhere[:, layer, index]
     bar = percentile(everywhere, neurons.thresholds.assign)
     by_language = dict(zip(neurons.languages, shares, strict=True))
-    st.altair_chart(charts.activation_chart(by_language, bar), width="stretch")
+    chart = charts.activation_chart(by_language, bar)
+    draw(chart, f"neuron-{layer}-{index}", "How often the neuron fires in each language")
     owners = np.array(neurons.languages)[neurons.members[:, layer, index]]
     spread = f"Its entropy is {entropy(shares):.2f}" if shares.any() else "It never fired"
     st.caption(
@@ -124,7 +119,7 @@ def _activation(neurons: NeuronSet, address: str) -> None:
 def lens(neurons: NeuronSet) -> bool:
     """Returns whether there was a result to show."""
     result = load_lens(workspace(), neurons.model)
-    question = "Which language does each layer predict?"
+    question = "The lens reads each layer as if it were the last. Which language does it predict?"
     if result is None:
         st.info(f"{question} Run the lens on this model to see.")
         return False
@@ -141,25 +136,34 @@ def lens(neurons: NeuronSet) -> bool:
         label_visibility="collapsed",
     )
     table, reading = tables.lens_table(result), result.languages[language]
-    st.altair_chart(charts.lens_chart(table, result.band, language), width="stretch")
+    draw(
+        charts.lens_chart(table, result.band, language),
+        f"logit-lens-{language}",
+        "The share of each layer's predictions in English and in the text's language",
+        "The shaded band comes from the mean over all languages.",
+        table,
+    )
     st.markdown(
         "**Each layer's guess at the next token.** A layer that gives the same few words whatever "
         "the text is not readable by the lens, and its English is no sign of thinking in English."
     )
-    st.altair_chart(charts.tokens_chart(reading, language), width="stretch")
-    st.caption(
-        "The shaded band comes from the mean over all languages. Grey tokens count for neither "
-        "language, and \u25a1 is a part of a character."
+    draw(
+        charts.tokens_chart(reading, language),
+        f"logit-lens-tokens-{language}",
+        "Each layer's guess at each token",
+        "Grey tokens count for neither language, and \u25a1 is a part of a character.",
     )
-    _stored_note(result.provenance, f"{reading.tokens:,} tokens")
-    table_downloads(table, "logit-lens")
+    st.caption(_stored_note(result.provenance, f"{reading.tokens:,} tokens"))
     return True
 
 
 def perplexity(saved: NeuronSet, shown: NeuronSet) -> bool:
     """Returns whether there was a result to show."""
     result = load_perplexity(workspace(), saved)
-    question = "By what factor does each mask raise the perplexity of held-out text?"
+    question = (
+        "**Perplexity** is the model's surprise at new text. "
+        "By what factor does each mask raise it?"
+    )
     if result is None:
         st.info(f"{question} Measure it for this set to see.")
         return False
@@ -168,13 +172,19 @@ def perplexity(saved: NeuronSet, shown: NeuronSet) -> bool:
         st.warning("This was measured at the set's saved thresholds, not at the sliders'.")
     table = tables.perplexity_table(result)
     for column, arm in zip(st.columns(2), ("masked", "control"), strict=True):
-        column.altair_chart(charts.perplexity_chart(table, arm), width="stretch")
-    _stored_note(result.provenance, tables.describe_settings(result))
-    _table(
-        tables.own_language_table(result),
-        unmasked_perplexity=st.column_config.NumberColumn("Unmasked perplexity", format="%.1f"),
-        masked="Its mask (95% interval)",
-        control="Its control (95% interval)",
+        with column:
+            chart = charts.perplexity_chart(table, arm)
+            draw(chart, f"perplexity-{arm}", f"The rise in perplexity, {arm}")
+    figure = st.column_config.TextColumn(alignment="right")
+    tabulate(
+        _named(tables.own_language_table(result)),
+        "perplexity",
+        _stored_note(result.provenance, tables.describe_settings(result)),
+        table,
+        style=".1f",
+        columns={
+            "masked": figure | {"label": "Its mask (95% interval)"},
+            "control": figure | {"label": "Its control (95% interval)"},
+        },
     )
-    table_downloads(table, "perplexity")
     return True

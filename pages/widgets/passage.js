@@ -13,7 +13,8 @@ function isHardWrapped(text) {
 function highlight(text, item) {
   const mark = document.createElement("mark");
   mark.textContent = text;
-  mark.title = item.category;
+  mark.title = item.verdict ? `${item.category} · ${item.verdict}` : item.category;
+  if (item.verdict) mark.dataset.sign = item.verdict[0];
   mark.role = "button";
   mark.dataset.index = item.index;
   mark.style.setProperty("--colour", item.colour);

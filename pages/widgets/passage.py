@@ -1,18 +1,27 @@
 """A text with its culture-specific items highlighted, and the scores of one item."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 
 import streamlit as st
 
 from core.records import Item, Profile
 from core.report.colours import colour
+from core.validation.opinions import DISPUTED
 
 from .session import plain
 
 DENSITY_HELP = "How clichéd the term is, 0 to 1."
 CONGRUENCE_HELP = "How well it fits its context, 0 to 1."
+VERDICTS = {
+    "correct": "✓ correct",
+    "not_csi": "✗ not culture-specific",
+    "wrong_span": "↔ wrong span",
+    "unsure": "? unsure",
+    DISPUTED: "≠ disputed",
+}
 
 _HTML = "<div class='passage'></div>"
 _CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
@@ -26,11 +35,13 @@ def passage(
     selected: int | None = None,
     height: int | None = None,
     on_select: Callable[[int], None] | None = None,
+    verdicts: Sequence[str | None] = (),
 ) -> int | None:
     """Show a text, and return the index in `items` of the selected one.
 
     A visitor's choice stands until the text, the spans or `selected` change. A text taller than
-    `height` scrolls. `on_select` is called with each choice before the page reruns.
+    `height` scrolls. `on_select` is called with each choice before the page reruns. `verdicts`
+    has a key of VERDICTS, or None, for each item.
     """
     given = hash((text, selected, *((item.start, item.end) for item in items)))
     memory = f"{key} selection"
@@ -47,8 +58,8 @@ def passage(
 
     spans = [
         item.model_dump(include={"start", "end", "category"})
-        | {"index": index, "colour": colour(item.category)}
-        for index, item in enumerate(items)
+        | {"index": index, "colour": colour(item.category), "verdict": VERDICTS.get(verdict)}
+        for index, (item, verdict) in enumerate(zip_longest(items, verdicts))
     ]
     current: int | None = st.session_state[memory][1]
     data = {"text": text, "items": spans, "selected": current, "height": height}
@@ -58,14 +69,14 @@ def passage(
     return current
 
 
-def colour_key(names: Iterable[str]) -> None:
-    """One line that names the colour of each category."""
+def colour_key(names: Iterable[str], verdicts: Collection[str | None] = ()) -> None:
+    """One line that names the colour of each category, and the sign of each verdict."""
     entries = [
-        f"<span style='white-space: nowrap; margin-right: 0.6em'>"
-        f"<span style='color: {colour(name)}'>●</span> {escape(name)}</span>"
+        f"<span style='color: {colour(name)}'>●</span> {escape(name)}"
         for name in sorted(set(names))
     ]
-    st.html(f"<div style='font-size: 0.875rem'>{' '.join(entries)}</div>")
+    entries += [label for verdict, label in VERDICTS.items() if verdict in verdicts]
+    st.html(f"<div class='key'>{''.join(f'<span>{entry}</span>' for entry in entries)}</div>")
 
 
 def item_details(item: Item, profile: Profile) -> None:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.culture.studies import Study, list_studies, load_study
 from core.records import PROFILES, Profile
@@ -10,6 +11,7 @@ from core.store.cache import digest
 from core.validation.apply import apply_merges
 from core.validation.merges import load_merges
 
+from .layout import heading, needs_study
 from .session import plain, workspace
 
 
@@ -40,15 +42,26 @@ def study_versions() -> dict[str, str]:
     return dict(zip(studies["study"], studies["version"] + digest(merges), strict=True))
 
 
-def study_picker() -> tuple[str, str]:
-    """The chosen study's name and version. With no study, says what to do and ends the page."""
-    versions = study_versions()
+def study_heading(title: str, question: str) -> tuple[DeltaGenerator, str, str]:
+    """The heading's row, and the chosen study's name and version. With no study, ends the page."""
+    row, versions = heading(title, question), study_versions()
     if not versions:
-        st.info("There is no study in this workspace yet.")
-        st.page_link("pages/adapt.py", label="Run one on the Adapt page")
+        needs_study()
         st.stop()
-    name = linked_picker("Study", list(versions), "study")
-    return name, versions[name]
+    with row:
+        name = linked_picker("Study", list(versions), "study")
+    return row, name, versions[name]
+
+
+def items_picker() -> str:
+    return st.radio(
+        "Items",
+        ["raw", "validated"],
+        key="items",
+        bind="query-params",
+        horizontal=True,
+        help="`validated` applies the Validate page's verdicts. Unjudged items stay as extracted.",
+    )
 
 
 def profile_picker() -> Profile:
@@ -58,7 +71,8 @@ def profile_picker() -> Profile:
         key="profile",
         bind="query-params",
         horizontal=True,
-        help="`paper` follows the paper's formulas. `calibrated` agrees better with labels.",
+        help="How items are scored and counted. `paper` follows the paper's formulas, and "
+        "`calibrated` agrees better with labelled examples.",
     )
 
 

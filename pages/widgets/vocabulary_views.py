@@ -5,10 +5,12 @@ import streamlit as st
 from core.culture.metrics import ABLATION
 from core.records import SOURCE
 from core.report import vocabulary_charts as charts
+from core.report.document import p_values
 from core.report.vocabulary import MEASURES, readable_tests
 from core.report.vocabulary_marks import Axes
 
-from .figures import Shown, exports, figure_table, series_chart
+from .figures import Shown, figure_table, series_chart
+from .layout import tabulate
 from .session import plain
 
 GRID_MEASURES = ["beta", "unique_equal", "unique", "csai", "csai_norm", "cr5", "cnr", "chao2"]
@@ -17,10 +19,10 @@ UNSCORED = "These items have no scores in this profile. Try the other, or score 
 
 def growth(shown: Shown) -> None:
     figures = shown.figures
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(
-            "**Heaps' law**, V = k·T^β: the lower β is, the more a writer recycles its terms. "
-            "Any β above 0 still grows without limit.",
+            "**Heaps' law:** terms grow as words to the power β. The lower β is, the more a "
+            "writer recycles its terms, though any β above 0 still grows without limit.",
             width="stretch",
         )
         axes: Axes = st.segmented_control(
@@ -30,14 +32,14 @@ def growth(shown: Shown) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         series_chart(
-            charts.heaps_chart(figures, axes), "heaps", "Heaps curves: terms by words read"
+            shown, charts.heaps_chart(figures, axes), "heaps", "Heaps curves: terms by words read"
         )
     with right:
         if figures.projection.empty:
             st.info("A projection is drawn for conditions with 2 to 9,999 stories.")
         else:
             chart = charts.projection_chart(figures, axes)
-            series_chart(chart, "projection", "Vocabulary projected to 10,000 stories")
+            series_chart(shown, chart, "projection", "Vocabulary projected to 10,000 stories")
     names = ["stories", "words", "beta", "unique", "unique_equal", "projected"]
     figure_table(shown, figures.table, names, "growth")
 
@@ -47,7 +49,9 @@ def novelty(shown: Shown) -> None:
         "**The novelty ratio** (CNR) is the share of a story's terms that no earlier story used. "
         "A steep fall means that the terms run out soon."
     )
-    series_chart(charts.novelty_chart(shown.figures), "novelty", "Novelty ratio, story by story")
+    series_chart(
+        shown, charts.novelty_chart(shown.figures), "novelty", "Novelty ratio, story by story"
+    )
     names = ["stories", "cnr", "chao2", "singleton_share"]
     figure_table(shown, shown.figures.table, names, "novelty")
 
@@ -56,18 +60,20 @@ def concentration(shown: Shown) -> None:
     figures = shown.figures
     st.markdown(
         "**CR@k** is the share of all mentions that the k commonest terms hold. "
-        "A high curve means that a few tokens stand in for a culture."
+        "A high curve means that a few terms stand in for a culture."
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        series_chart(charts.concentration_chart(figures), "concentration", "CR@k against k")
+        series_chart(shown, charts.concentration_chart(figures), "concentration", "CR@k against k")
     with right:
         names = list(figures.concentration["series"].unique())
         series = st.selectbox(
             "Commonest terms of", names, index=len(names) - 1, key="terms of",
             bind="query-params", label_visibility="collapsed",
         )  # fmt: skip
-        series_chart(charts.commonest_chart(figures, series), "commonest", "The commonest terms")
+        series_chart(
+            shown, charts.commonest_chart(figures, series), "commonest", "The commonest terms"
+        )
     top = figures.concentration.query("k <= 5").groupby("series")["term"].agg(", ".join)
     table = figures.table.assign(commonest=figures.table["series"].map(top))
     figure_table(shown, table, ["mentions", "cr5", "commonest"], "concentration")
@@ -76,8 +82,9 @@ def concentration(shown: Shown) -> None:
 def csai(shown: Shown) -> None:
     table = shown.figures.table
     st.markdown(
-        "**CSAI** is density × frequency × congruence. "
-        "A high value means frequent, well-fitting cliché, not good writing."
+        "**CSAI** multiplies how clichéd the items are (density, D), how frequent (F) and how "
+        "well they fit (congruence, C). A high value means frequent, well-fitting cliché, "
+        "not good writing."
     )
     left, right = st.columns(2, gap="medium")
     with left:
@@ -86,17 +93,23 @@ def csai(shown: Shown) -> None:
         else:
             comparable = table["csai_norm"].count() == table["csai"].count()
             chart = charts.csai_chart(table, "csai_norm" if comparable else "csai")
-            series_chart(chart, "csai", "CSAI against congruence")
+            series_chart(shown, chart, "csai", "CSAI against congruence")
     with right:
-        series_chart(charts.bar_chart(table, "unique_equal"), "unique", "Terms at equal volume")
+        series_chart(
+            shown,
+            charts.bar_chart(table, "unique_equal"),
+            "unique",
+            "Terms at equal volume",
+            MEASURES["unique_equal"].meaning,
+        )
     figure_table(shown, table, ["f", "d", "c", "csai", "csai_norm"], "csai")
 
 
 def ablation(shown: Shown) -> None:
     table = shown.figures.table
     st.markdown(
-        "**The ablation** builds CSAI a factor at a time, each as a multiple of the same stories' "
-        "sources. It shows what counting mentions alone would miss."
+        "**The ablation** weighs frequency (F) by cliché (D), by fit (C) and by both, each as a "
+        "multiple of the same stories' sources. It shows what counting mentions alone would miss."
     )
     adapted = table[(table["condition"] != SOURCE) & table["f_norm"].notna()]
     if adapted.empty:
@@ -105,7 +118,9 @@ def ablation(shown: Shown) -> None:
             "When you import outputs, name each one's source in a `source_id` column."
         )
         return
-    series_chart(charts.ablation_chart(adapted), "ablation", "F, D×F, F×C and CSAI over sources")
+    series_chart(
+        shown, charts.ablation_chart(adapted), "ablation", "F, D×F, F×C and CSAI over sources"
+    )
     figure_table(shown, table, ABLATION, "ablation")
 
 
@@ -120,10 +135,10 @@ def cultures(shown: Shown) -> None:
     if figures.table[name].isna().all():
         st.info("This measure is undefined for every condition of this study.")
     else:
-        series_chart(charts.grid_chart(figures.table, name), "grid", "Models by cultures")
+        series_chart(shown, charts.grid_chart(figures.table, name), "grid", "Models by cultures")
     figure_table(shown, figures.table, ["unique", "unique_equal", "csai", "beta"], "cultures")
 
-    st.subheader("Against tales of the same culture")
+    st.subheader("Against tales of the same culture", anchor=False)
     st.markdown(
         "The sources span many cultures and a forced rewrite one, which alone lowers β. "
         "The fair match is the source tales of that one tradition."
@@ -151,14 +166,15 @@ def tests(shown: Shown) -> None:
         st.info("This needs a model's forced and unconstrained rewrites of the same stories.")
         return
     text = readable_tests(table)
-    styles = {"Forced": "%.2f", "Unconstrained": "%.2f", "p": "%.4f", "p (Holm)": "%.4f"}
-    st.dataframe(
-        text,
-        hide_index=True,
-        placeholder="–",
-        column_config={name: st.column_config.NumberColumn(format=f) for name, f in styles.items()},
+    p = st.column_config.TextColumn(alignment="right")
+    tabulate(
+        text.assign(**{name: p_values(text[name]) for name in ("p", "p (Holm)")}),
+        shown.file_name("tests"),
+        shown.tags_note,
+        table.drop(columns=["series", "writer"]),
+        columns={name: p | {"label": name} for name in ("p", "p (Holm)")},
+        tags=shown.tags,
     )
-    exports(shown, table.drop(columns=["series", "writer"]), text, "tests")
 
 
 VIEWS = {

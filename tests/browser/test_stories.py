@@ -31,7 +31,7 @@ def test_upload_paste_download_and_delete(start_app, visit, workspace):
     expect(page.get_by_text("1 source · 1 output")).to_be_visible()
 
     with page.expect_download() as saved:
-        page.get_by_role("button", name="CSV", exact=True).click()
+        page.get_by_role("button", name="Texts as CSV").click()
     records = read_records("a.csv", saved.value.path().read_bytes())
     assert [(record.title, record.model) for record in records] == [(MARKUP, ""), ("", "m")]
 

@@ -6,6 +6,7 @@ from core.validation.campaigns import load_plan
 from core.validation.desk import progress
 from core.validation.invites import invited_seat
 
+from ..layout import heading
 from ..session import plain, workspace
 from .desk import KIND_LABELS, desk, guidelines
 
@@ -18,12 +19,12 @@ def guest_page(token: str) -> None:
     if seat is None:
         st.error("This invite link is no longer valid. Ask the organiser for a new one.")
         return
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.title("Validate", width="content", anchor=False)
-        labels = {KIND_LABELS[kind]: kind for kind in kinds}
-        if not labels:
-            st.info("Nothing in this campaign was dealt to you.")
-            return
+    row = heading("Validate", "Which words belong to one culture? Each verdict is saved at once.")
+    labels = {KIND_LABELS[kind]: kind for kind in kinds}
+    if not labels:
+        st.info("Nothing in this campaign was dealt to you.")
+        return
+    with row.container(horizontal=True, vertical_alignment="center", gap="medium", width="content"):
         label = st.segmented_control(
             "Task",
             list(labels),
@@ -33,7 +34,6 @@ def guest_page(token: str) -> None:
             bind="query-params",
             label_visibility="collapsed",
         )
-        st.space("stretch")
         st.markdown(f":material/person: {plain(seat.annotator)}", width="content")
     desk(seat, labels[label], plan.ratings, token)
     guidelines(expanded=True)

@@ -1,5 +1,8 @@
 """A campaign's estimates, agreement and progress."""
 
+from collections.abc import Callable
+from functools import partial
+
 import altair as alt
 import pandas as pd
 import streamlit as st
@@ -10,15 +13,24 @@ from core.validation.campaigns import Plan
 from core.validation.estimates import MEASURES
 from core.validation.results import campaign_results
 
-from ..downloads import table_downloads
+from ..layout import draw, show_tabs, tabulate
+from ..passage import VERDICTS
 from ..session import workspace
 from .desk import KIND_LABELS
 
 QUESTIONS = KIND_LABELS | {"cliche": "Cliché?", "fits": "Fits here?"}
+LABELS = {
+    "alpha": "Krippendorff's α",
+    "kappa": "Cohen's κ",
+    "auc": "AUC",
+    "yes": "Rated yes",
+    "no": "Rated no",
+    "kind": "Task",
+}
 HEADLINES = {
-    "precision": ("Precision", "The share of extracted mentions that are right.", "Review some"),
-    "recall": ("Recall", "The share of real items that were extracted.", "Mark some passages"),
-    "f1": ("F1", "The harmonic mean of precision and recall.", "Needs both"),
+    "precision": ("Precision", "Extracted items that are right.", "Review some"),
+    "recall": ("Recall", "Real items that were extracted.", "Mark some passages"),
+    "f1": ("F1", "The harmonic mean of the two.", "Needs both"),
     "alpha": ("Krippendorff's α", "1 is full agreement, and 0 is chance.", "Needs shared items"),
 }
 
@@ -29,15 +41,13 @@ def _tables(plan: str, campaign: str, exact: bool, version: str) -> dict[str, pd
     return campaign_results(workspace(), campaign, exact)
 
 
-def _table(frame: pd.DataFrame, name: str, empty: str = "") -> None:
+def _table(frame: pd.DataFrame, name: str, note: str = "", empty: str = "") -> None:
     if frame.empty:
-        st.caption(empty)
+        if empty:
+            st.info(empty)
         return
-    decimals = st.column_config.NumberColumn(format="%.2f")
-    columns = dict.fromkeys(frame.select_dtypes("float").columns, decimals)
-    named = frame.replace({"question": QUESTIONS, "kind": QUESTIONS})
-    st.dataframe(named, hide_index=True, column_config=columns, placeholder="–")
-    table_downloads(frame, name)
+    named = frame.replace({"question": QUESTIONS, "kind": QUESTIONS, "verdict": VERDICTS})
+    tabulate(named, name, note, frame, columns=LABELS)
 
 
 def _interval(low: float, high: float) -> str:
@@ -51,7 +61,9 @@ def _headlines(overall: pd.Series, alphas: pd.DataFrame) -> None:
     for column, (name, (value, low, high)) in zip(st.columns(4), figures.items(), strict=True):
         label, meaning, missing = HEADLINES[name]
         shown, under = ("–", missing) if pd.isna(value) else (f"{value:.2f}", _interval(low, high))
-        column.metric(label, shown, under or None, "off", delta_arrow="off", help=meaning)
+        with column.container(gap="xxsmall"):
+            st.metric(label, shown, under or None, "off", delta_arrow="off")
+            st.caption(meaning)
 
 
 def _chart(table: pd.DataFrame, by: str, measure: str) -> alt.LayerChart:
@@ -72,8 +84,47 @@ def _accuracy(tables: dict[str, pd.DataFrame], by: str) -> None:
         return
     for column, measure in zip(st.columns(3), MEASURES, strict=True):
         if table[measure].notna().any():
-            column.altair_chart(_chart(table.iloc[1:], by, measure))
-    _table(table, f"accuracy-by-{by}")
+            with column:
+                chart = _chart(table.iloc[1:], by, measure)
+                draw(chart, f"{measure}-by-{by}", f"{HEADLINES[measure][0]} by {by}")
+    _table(
+        table,
+        f"accuracy-by-{by}",
+        "Precision rests on the reviewed items, and recall on the marked ones.",
+    )
+
+
+def _agreement(tables: dict[str, pd.DataFrame]) -> None:
+    note = "Both α and κ are 1 when annotators always agree, and 0 when only by chance."
+    _table(tables["alpha"], "alpha", note, "No item has been judged by two annotators yet.")
+    _table(tables["pairs"], "pairwise-agreement")
+
+
+def _scores(tables: dict[str, pd.DataFrame]) -> None:
+    st.markdown(
+        "**The AUC** is the chance that an item rated yes scores above one rated no: cliché for "
+        "density (D), fits here for congruence (C). 0.5 is chance. It needs three of each."
+    )
+    _table(tables["scores"], "scores-against-ratings")
+
+
+def _progress(tables: dict[str, pd.DataFrame]) -> None:
+    _table(tables["progress"], "progress")
+    _table(tables["strata"], "strata", "A stratum is a part of the study that is sampled apart.")
+
+
+def _notes(tables: dict[str, pd.DataFrame]) -> None:
+    _table(tables["notes"], "notes", empty="No annotator has left a note.")
+
+
+VIEWS: dict[str, Callable[[dict[str, pd.DataFrame]], None]] = {
+    "By condition": partial(_accuracy, by="condition"),
+    "By category": partial(_accuracy, by="category"),
+    "Agreement": _agreement,
+    "D and C": _scores,
+    "Progress": _progress,
+    "Notes": _notes,
+}
 
 
 def results(plan: Plan) -> None:
@@ -90,23 +141,6 @@ def results(plan: Plan) -> None:
         covered = strata["population"][strata["decided"] > 0].sum() / strata["population"].sum()
         if 0 < covered < 1:
             st.warning(
-                f"Some strata have no verdict yet: these figures cover {covered:.0%} of {kind}s."
+                f"Parts of the sample have no verdict yet: this covers {covered:.0%} of {kind}s."
             )
-    tabs = st.tabs(["By condition", "By category", "Agreement", "D and C", "Progress", "Notes"])
-    for tab, by in zip(tabs, ("condition", "category"), strict=False):
-        with tab:
-            _accuracy(tables, by)
-    with tabs[2]:
-        _table(tables["alpha"], "alpha", "No item has been judged by two annotators yet.")
-        _table(tables["pairs"], "pairwise-agreement")
-    with tabs[3]:
-        st.caption(
-            "The AUC is the chance that an item rated yes scores above one rated no: cliché for "
-            "density (D), fits here for congruence (C). 0.5 is chance. It needs three of each."
-        )
-        _table(tables["scores"], "scores-against-ratings")
-    with tabs[4]:
-        _table(tables["progress"], "progress")
-        _table(tables["strata"], "strata")
-    with tabs[5]:
-        _table(tables["notes"], "notes", "No annotator has left a note.")
+    show_tabs(VIEWS, tables, key="results")

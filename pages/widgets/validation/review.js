@@ -75,7 +75,7 @@ class Review extends Desk {
     const fixed = (spans) => spans.map((span) => ` → ${cut(card, span.start, span.end)}`).join("");
     const question = card.mentions
       ? `Is this term culture-specific? Your verdict covers every mention: ${card.mentions.toLocaleString()} in this study.`
-      : "Is the highlighted text a culture-specific item?";
+      : "Is the highlighted text a culture-specific item (CSI)?";
     const verdicts = this.data.choices.map((verdict) => {
       const [key, label] = VERDICTS[verdict];
       const fix = verdict === "wrong_span" ? fixed(answer.spans) : "";

@@ -12,6 +12,7 @@ from core.validation.invites import Seat, invite, invited_seats, revoke
 
 from ..access import is_loopback
 from ..downloads import download
+from ..layout import needs_study
 from ..session import plain, showing_errors, workspace
 
 OPEN_NEWEST = "open the newest campaign"
@@ -31,9 +32,12 @@ def _open_newest() -> None:
 def campaign_form(number: int) -> None:
     studies = list_studies(workspace())["study"].tolist()
     if not studies:
-        st.info("There is no study to validate yet.")
-        st.page_link("pages/adapt.py", label="Run one on the Adapt page")
+        needs_study()
         return
+    st.markdown(
+        "**A campaign** is a random sample for people to check, one key a verdict. It tells how "
+        "many extracted items are right and how many were missed, and it corrects the study."
+    )
     usual = {name: field.default for name, field in Plan.model_fields.items()}
     with st.form("campaign form"):
         first, second, third = st.columns(3)
@@ -98,6 +102,7 @@ def invites(plan: Plan) -> None:
 
 def exchange(plan: Plan) -> None:
     st.subheader("Verdicts", anchor=False)
+    st.caption("Take them to another workspace or tool, or bring them back.")
     with st.container(horizontal=True):
         for name, (label, ending) in FORMATS.items():
             make = partial(export_verdicts, workspace(), name, plan.name)
