@@ -7,8 +7,7 @@ can have its own cache, and a hook gives each its own neuron mask.
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import Any
 
 import torch
@@ -17,7 +16,8 @@ from transformers import AttentionInterface, PreTrainedModel
 
 from .architecture import down_projections, neuron_count
 from .engine import NeuronMask
-from .memory import BlockedMemory, Memory, attend
+from .memory import FEW_TOKENS, BlockedMemory, Memory, attend
+from .paged import PagedMemory, PagedRows, Pages
 
 # Architectures that tests hold to transformers' own attention. Others run a sequence at a time.
 PACKED_TYPES = {
@@ -65,6 +65,15 @@ class Segment:
         count = len(self.tokens)
         return range(count - self.logits, count) if isinstance(self.logits, int) else self.logits
 
+    def attend(
+        self, layer: int, query: Tensor, keys: Tensor, values: Tensor,
+        window: int | None, scale: float, cap: float | None,
+    ) -> Tensor:  # fmt: skip
+        visible = self.visible(window, query.device)
+        if isinstance(self.memory, BlockedMemory):
+            return self.memory.attend(layer, query, keys, values, visible, scale, cap)
+        return attend(query, keys, values, visible, scale, cap)
+
     def visible(self, window: int | None, device: torch.device) -> Tensor | None:
         """Which keys each token may see; None for all of them."""
         if window not in self._visible:
@@ -79,18 +88,39 @@ class Segment:
 
 def _packed_attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: None, *,
-    segments: list[tuple[Segment, slice]], scaling: float, sliding_window: int | None = None,
-    softcap: float | None = None, **_: Any,
+    parts: list[tuple[Segment | PagedRows, slice]], scaling: float,
+    sliding_window: int | None = None, softcap: float | None = None, **_: Any,
 ) -> tuple[Tensor, None]:  # fmt: skip
-    outputs = []
-    for segment, part in segments:
-        run = partial(segment.memory.attend, module.layer_idx) if segment.memory else attend
-        visible = segment.visible(sliding_window, query.device)
-        heads = run(
-            query[0, :, part], key[0, :, part], value[0, :, part], visible, scaling, softcap
-        )
-        outputs.append(heads.transpose(0, 1))
+    outputs = [
+        part.attend(
+            module.layer_idx, query[0, :, own], key[0, :, own], value[0, :, own],
+            sliding_window, scaling, softcap,
+        ).transpose(0, 1)
+        for part, own in parts
+    ]  # fmt: skip
     return torch.cat(outputs)[None], None
+
+
+def _attending_parts(
+    placed: list[tuple[Segment, slice]], device: torch.device
+) -> list[tuple[Segment | PagedRows, slice]]:
+    """Neighbouring paged sequences attend together if they add few tokens, and all else alone."""
+    parts: list[tuple[Segment | PagedRows, slice]] = []
+    waiting: list[tuple[PagedMemory, int]] = []
+    for (segment, own), following in zip_longest(placed, [segment for segment, _ in placed[1:]]):
+        if not isinstance(segment.memory, PagedMemory):
+            parts.append((segment, own))
+            continue
+        waiting.append((segment.memory, len(segment.tokens)))
+        if not (_adds_few(segment) and following and _adds_few(following)):
+            start = parts[-1][1].stop if parts else 0
+            parts.append((PagedRows(waiting, device), slice(start, own.stop)))
+            waiting = []
+    return parts
+
+
+def _adds_few(segment: Segment) -> bool:
+    return isinstance(segment.memory, PagedMemory) and len(segment.tokens) <= FEW_TOKENS
 
 
 AttentionInterface.register("lorelens", _packed_attention)
@@ -107,12 +137,15 @@ class Decoder:
         )
         if self.packed:
             model.set_attn_implementation("lorelens")
+        self.pages = None if self.device.type == "cpu" else Pages()
         self._gains: dict[str, dict[nn.Module, Tensor]] = {}
 
-    def new_memory(self, mask_key: str = "") -> Memory:
+    def new_memory(self, mask_key: str = "", expected_tokens: int = 0) -> Memory:
         if not self.packed:
             return StockMemory(mask_key)
-        return BlockedMemory(mask_key) if self.device.type == "cpu" else Memory(mask_key)
+        if self.pages:
+            return PagedMemory(mask_key, self.pages)
+        return BlockedMemory(mask_key, expected_tokens)
 
     @torch.inference_mode()
     def forward(self, segments: Sequence[Segment]) -> Tensor:
@@ -134,7 +167,8 @@ class Decoder:
         stock = segments[0].memory
         if self.packed:
             positions = torch.cat([segment.positions() for segment in segments])
-            inputs |= {"position_ids": positions[None].to(self.device), "segments": placed}
+            inputs["position_ids"] = positions[None].to(self.device)
+            inputs["parts"] = _attending_parts(placed, self.device)
         elif isinstance(stock, StockMemory):
             inputs |= {"cache": stock.cache, "use_cache": True}
         with self._masking(placed):

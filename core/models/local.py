@@ -98,7 +98,7 @@ class LocalEngine:
         return refused
 
     def _start(self, index: int, request: Request, prompt: list[int], rows: list[Row]) -> Row:
-        memory = self.decoder.new_memory(request.mask.key if request.mask else "")
+        memory = self.decoder.new_memory(request.mask.key if request.mask else "", len(prompt))
         others = [*self._kept, *(row.memory for row in rows)] if self.decoder.packed else []
         shared = {
             other: len(commonprefix([other.tokens, prompt[:-1]]))

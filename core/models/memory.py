@@ -3,6 +3,7 @@
 import mmap
 from functools import lru_cache
 from math import prod
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
 GROWTH = 128
 BLOCK = 64
-# Above this many new tokens, torch's own kernel is the faster one.
+# Above this many new tokens, matrix products are the faster way.
 FEW_TOKENS = 12
 QUERIES_AT_ONCE = 128
 
@@ -38,14 +39,24 @@ def attend(
         return scaled_dot_product_attention(
             query[None], keys[None], values[None], visible, scale=scale, enable_gqa=True
         )[0]
-    shared = len(query) // len(keys)
-    scores = (query * scale) @ keys.repeat_interleave(shared, 0).mT
-    return _weights(scores, visible, cap) @ values.repeat_interleave(shared, 0)
+    return _by_products(query, keys, values, visible, scale, cap)
+
+
+def _by_products(
+    query: Tensor, keys: Tensor, values: Tensor,
+    visible: Tensor | None, scale: float, cap: float | None,
+) -> Tensor:  # fmt: skip
+    grouped = (query * scale).reshape(len(keys), -1, query.shape[2])
+    weights = _weights((grouped @ keys.mT).view(*query.shape[:2], -1), visible, cap)
+    return (weights.view(len(keys), -1, keys.shape[1]) @ values).view(query.shape)
 
 
 def _weights(scores: Tensor, visible: Tensor | None, cap: float | None) -> Tensor:
     scores = scores if cap is None else (scores / cap).tanh() * cap
-    return (scores if visible is None else scores.masked_fill(~visible, -torch.inf)).softmax(-1)
+    if visible is not None:
+        # Adding a mask to every head is several times faster than filling each by it.
+        scores += scores.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
+    return scores.softmax(-1)
 
 
 class Memory:
@@ -54,11 +65,25 @@ class Memory:
     def __init__(self, mask_key: str = "") -> None:
         self.mask_key = mask_key
         self.tokens: list[int] = []
+
+    def inherit(self, other: Self, length: int) -> None:
+        """Start from the first tokens of another sequence, if this kind of memory can."""
+
+
+class BlockedMemory(Memory):
+    """For CPUs, where torch attends to one new token at a sixth of the memory's speed.
+
+    Both products of attention are weighted sums of rows, which `embedding_bag` computes at full
+    speed. For that, each block of 64 keys is stored transposed.
+    """
+
+    def __init__(self, mask_key: str = "", expected_tokens: int = 0) -> None:
+        super().__init__(mask_key)
+        self.expected_tokens = expected_tokens
         # By layer: keys and values, each [heads, capacity, width].
         self.layers: dict[int, tuple[Tensor, Tensor]] = {}
 
-    def inherit(self, other: "Memory", length: int) -> None:
-        """Start from the first tokens of another sequence."""
+    def inherit(self, other: Self, length: int) -> None:
         self.tokens = other.tokens[:length]
         for layer, tensors in other.layers.items():
             self._allocate(layer, tensors, length, length)
@@ -73,47 +98,22 @@ class Memory:
             self._allocate(layer, self.layers.get(layer, (keys, values)), start, end)
         all_keys, all_values = self.layers[layer]
         all_values[:, start:end] = values
-        self._write_keys(all_keys, keys, start, end)
-        return self._attend(query, all_keys, all_values, end, visible, scale, cap)
-
-    def _allocate(self, layer: int, old: tuple[Tensor, Tensor], filled: int, needed: int) -> None:
-        heads, _, width = old[0].shape
-        keys, values = self._empty(old[0], (2, heads, (needed // GROWTH + 1) * GROWTH, width))
-        kept = -(-filled // BLOCK) * BLOCK
-        keys[:, :kept], values[:, :kept] = old[0][:, :kept], old[1][:, :kept]
-        self.layers[layer] = keys, values
-
-    def _empty(self, like: Tensor, shape: tuple[int, ...]) -> Tensor:
-        return like.new_empty(shape)
-
-    def _write_keys(self, all_keys: Tensor, keys: Tensor, start: int, end: int) -> None:
-        all_keys[:, start:end] = keys
-
-    def _attend(
-        self, query: Tensor, keys: Tensor, values: Tensor, end: int,
-        visible: Tensor | None, scale: float, cap: float | None,
-    ) -> Tensor:  # fmt: skip
-        return attend(query, keys[:, :end], values[:, :end], visible, scale, cap)
-
-
-class BlockedMemory(Memory):
-    """For CPUs, where torch attends to one new token at a sixth of the memory's speed.
-
-    Both products of attention are weighted sums of rows, which `embedding_bag` computes at full
-    speed. For that, each block of 64 keys is stored transposed.
-    """
-
-    def _empty(self, like: Tensor, shape: tuple[int, ...]) -> Tensor:
-        # Straight from the system: outgrown caches leave a gigabyte of holes in the heap.
-        pages = mmap.mmap(-1, prod(shape) * like.element_size(), access=mmap.ACCESS_COPY)
-        return torch.frombuffer(pages, dtype=like.dtype).view(shape)
-
-    def _write_keys(self, all_keys: Tensor, keys: Tensor, start: int, end: int) -> None:
         blocks = _blocks(all_keys)
         for block in range(start // BLOCK, (end - 1) // BLOCK + 1):
             base = block * BLOCK
             low, high = max(start, base), min(end, base + BLOCK)
             blocks[:, block, low - base : high - base] = keys[:, low - start : high - start]
+        return self._attend(query, all_keys, all_values, end, visible, scale, cap)
+
+    def _allocate(self, layer: int, old: tuple[Tensor, Tensor], filled: int, needed: int) -> None:
+        heads, _, width = old[0].shape
+        shape = (2, heads, (max(needed, self.expected_tokens) // GROWTH + 1) * GROWTH, width)
+        # Straight from the system: outgrown caches leave a gigabyte of holes in the heap.
+        pages = mmap.mmap(-1, prod(shape) * old[0].element_size(), access=mmap.ACCESS_COPY)
+        keys, values = torch.frombuffer(pages, dtype=old[0].dtype).view(shape)
+        kept = -(-filled // BLOCK) * BLOCK
+        keys[:, :kept], values[:, :kept] = old[0][:, :kept], old[1][:, :kept]
+        self.layers[layer] = keys, values
 
     def _attend(
         self, query: Tensor, keys: Tensor, values: Tensor, end: int,
@@ -123,7 +123,9 @@ class BlockedMemory(Memory):
         blocks = -(-end // BLOCK)
         if count > FEW_TOKENS:
             plain_keys = _blocks(keys)[:, :blocks].contiguous().flatten(1, 2)
-            return attend(query, plain_keys[:, :end], values[:, :end], visible, scale, cap)
+            # Torch's own kernel makes no use of bfloat16 instructions, but its products do.
+            run = _by_products if query.dtype == torch.bfloat16 else attend
+            return run(query, plain_keys[:, :end], values[:, :end], visible, scale, cap)
         queries = heads * count // len(keys)
         spread = (query * scale)[:, :, None].expand(-1, -1, blocks, -1)
         scores = _sum_rows(keys.view(len(keys), -1, BLOCK), queries, spread.reshape(-1, width))

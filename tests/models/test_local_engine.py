@@ -16,7 +16,8 @@ from core.models.decoder import Segment
 from core.models.engine import ModelSpec, NeuronMask, Request
 from core.models.hub import find_checkpoint
 from core.models.local import LocalEngine
-from core.models.memory import BlockedMemory, Memory
+from core.models.memory import BlockedMemory
+from core.models.paged import Pages
 from core.models.prepack import Int8Linear, PackedLinear, has_int8, prepack
 from core.models.reading import hidden_states, read_ahead
 from tests.support import SMALL_MODEL
@@ -63,10 +64,14 @@ def stock_tokens(model, engine, request):
     return [token for token in output[0, prompt.shape[1] :].tolist() if token != 1]
 
 
+@pytest.mark.parametrize("paged", [False, True])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_each_row_of_a_batch_is_the_model_with_its_columns_zeroed(exact, tmp_path, architecture):
+def test_each_row_of_a_batch_is_the_model_with_its_columns_zeroed(
+    exact, tmp_path, architecture, paged
+):
     name = tiny_model(tmp_path, architecture)
     engine, plain, zeroed = load(name), stock(name), stock(name)
+    engine.decoder.pages = Pages() if paged else None
     for projection, neurons in zip(down_projections(zeroed), NEURONS, strict=True):
         weight = projection.weight.data.T if architecture == "gpt2" else projection.weight.data
         weight[:, list(neurons)] = 0
@@ -113,7 +118,23 @@ def test_half_strength_is_halved_columns(engine):
     )
 
 
-def test_work_between_steps_and_a_tight_budget_change_nothing(engine):
+def test_a_paged_step_attends_in_as_many_calls_for_forty_rows_as_for_two(engine):
+    engine.decoder.pages = pages = Pages()
+
+    def attention_calls(rows):
+        memories = [engine.decoder.new_memory() for _ in range(rows)]
+        engine.decoder.forward([Segment([5] * (20 + 7 * n), own) for n, own in enumerate(memories)])
+        with torch.profiler.profile() as profile:
+            engine.decoder.forward([Segment([6] * (1 + n % 3), m) for n, m in enumerate(memories)])
+        names = [event.name for event in profile.events()]
+        return names.count("aten::scaled_dot_product_attention"), names.count("aten::index_copy_")
+
+    assert attention_calls(2) == attention_calls(40) == (2, 2)
+    assert not pages.tables
+
+
+@pytest.mark.parametrize("paged", [False, True])
+def test_work_between_steps_and_a_tight_budget_change_nothing(engine, paged):
     chooser = random.Random(1)
     requests = [
         ask(
@@ -126,6 +147,8 @@ def test_work_between_steps_and_a_tight_budget_change_nothing(engine):
     ]
     alone = [run(engine, [request])[0].token_ids for request in requests]
     engine.cache_tokens = 600
+    engine.forget_prompts()
+    engine.decoder.pages = Pages() if paged else None
     together = {}
     for number, step in enumerate(engine.stream(requests)):
         together |= {reply.index: reply.token_ids for reply in step}
@@ -180,9 +203,8 @@ def test_trees_read_each_text_as_it_reads_alone(engine):
         }
 
 
-@pytest.mark.parametrize("kind", [Memory, BlockedMemory])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.04)])
-def test_a_growing_cache_attends_like_the_formula(kind, dtype, tolerance):
+def test_a_growing_cache_attends_like_the_formula(dtype, tolerance):
     torch.manual_seed(0)
     query, keys, values = (torch.randn(heads, 300, 16).to(dtype) for heads in (4, 2, 2))
     causal = torch.ones(300, 300, dtype=torch.bool).tril()
@@ -190,7 +212,7 @@ def test_a_growing_cache_attends_like_the_formula(kind, dtype, tolerance):
     expected = scores.masked_fill(~causal, -torch.inf).softmax(
         2
     ) @ values.double().repeat_interleave(2, 0)
-    memory = kind()
+    memory = BlockedMemory()
     for end in (1, 2, 61, 66, 127, 128, 129, 250, 258, 300):
         part = slice(len(memory.tokens), end)
         ours = memory.attend(
@@ -255,6 +277,10 @@ def test_int8_layers_stay_near_plain_ones_or_are_refused(models, tmp_path):
     inputs = torch.randn(1, 3, 256) * torch.tensor([1.0, 100.0, 10_000.0])[:, None]
     error = (Int8Linear(plain)(inputs) - plain(inputs)).norm(dim=2) / plain(inputs).norm(dim=2)
     assert 0 < error.min() <= error.max() < 0.02
+    # An input 500 times the rest, which the layer ignores, would otherwise round them all to 0.
+    plain.weight[:, 7], inputs[0, 0, 7] = 0, 500
+    error = (Int8Linear(plain)(inputs) - plain(inputs))[0, 0].norm() / plain(inputs)[0, 0].norm()
+    assert error < 0.4
     spec = ModelSpec(name=tiny_model(tmp_path), engine="int8")
     assert models.fingerprint(spec)["precision"] == "int8"
     assert any(isinstance(layer, Int8Linear) for layer in models.local(spec).model.modules())
