@@ -35,7 +35,9 @@ class ModelPool:
         named["revision"] = find_checkpoint(spec.name).revision
         if spec.engine == "vllm":
             return named | describe_settings()
-        return named | {"precision": "int8" if spec.engine == "int8" else precision()}
+        if spec.engine == "int8":
+            return named | {"precision": "int8", "quantised": "weights and inputs, rotated"}
+        return named | {"precision": precision()}
 
     def engine(self, spec: ModelSpec) -> Engine:
         if spec.is_endpoint:

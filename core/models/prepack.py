@@ -3,13 +3,16 @@
 Every private torch call in Lorelens is in this file, and tests hold each to the plain layer.
 """
 
+from math import gcd
 from typing import cast
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-# The inputs of these layers have outliers that 8 bits cannot hold beside the rest.
-KEPT_EXACT = ("lm_head", "down_proj")
+# Its errors go straight into the logits, and it is a small part of the work.
+KEPT_EXACT = "lm_head"
+ROTATED_AT_ONCE = 128
 
 
 class PackedLinear(nn.Module):
@@ -24,12 +27,18 @@ class PackedLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Weights in 8 bits with a scale per output, and inputs in 8 bits with a scale per token."""
+    """Weights in 8 bits with a scale per output, and inputs in 8 bits with a scale per token.
+
+    A few inputs are far larger than the rest, and would take all of the range. So inputs and
+    weights are both rotated, which spreads those over their neighbours and leaves the product.
+    """
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.in_features, self.out_features = linear.in_features, linear.out_features
-        weight = linear.weight.detach().float()
+        size = gcd(self.in_features, ROTATED_AT_ONCE)
+        self.rotation = torch.tensor(hadamard(size), dtype=linear.weight.dtype)
+        weight = _rotated(linear.weight.detach().float(), self.rotation.float() / size)
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / 127
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         levels = weight.div(self.scales[:, None]).round_().to(torch.int8)
@@ -37,6 +46,7 @@ class Int8Linear(nn.Module):
         self.bias = linear.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
+        inputs = _rotated(inputs, self.rotation)
         scale = inputs.abs().amax(-1, keepdim=True).float().clamp_(min=1e-12) / 127
         levels = (inputs / scale).add_(128.5).to(torch.uint8)
         outputs = torch.ops.onednn.qlinear_pointwise(
@@ -44,6 +54,10 @@ class Int8Linear(nn.Module):
             "none", [], "",
         ).mul_(scale)  # fmt: skip
         return (outputs if self.bias is None else outputs.add_(self.bias)).to(inputs.dtype)
+
+
+def _rotated(rows: Tensor, rotation: Tensor) -> Tensor:
+    return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
 
 
 def has_int8() -> bool:
