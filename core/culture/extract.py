@@ -8,7 +8,7 @@ from ..records import Record
 from .design import Analysis
 from .english import is_english
 from .judge_extractor import Judgement, judge_texts
-from .probe_extractor import probe_texts
+from .probe_extractor import EVERYDAY_READING_CUT, READING_CUT, probe_texts
 from .probes import load_probes, probe_method
 from .prompts import Prompts
 
@@ -42,7 +42,8 @@ def extract_items(
 def extraction_method(context: Context, analysis: Analysis, prompts: Prompts) -> dict[str, Any]:
     if analysis.extractor:
         return context.models.fingerprint(analysis.extractor) | {"prompt": prompts.extract}
-    return probe_method(context.models, load_probes())
+    cuts = {"reading cuts": [READING_CUT, EVERYDAY_READING_CUT]}
+    return probe_method(context.models, load_probes()) | cuts
 
 
 def _why_unread(record: Record, analysis: Analysis) -> str:

@@ -21,15 +21,19 @@ from .probes import (
     ITEM,
     NO_ITEM,
     Probes,
+    commonness,
     context_features,
     probe_method,
     screen_features,
     term_features,
 )
 
-# Each of the first two cuts loses about 1% of the training items, in cross-validation.
+# This loses about 1% of the training items, in cross-validation.
 SCREEN_CUT = 0.04
-TERM_CUT = 0.03
+# The context probe all but never accepts a phrase under these, and reading it is most of the work.
+READING_CUT, EVERYDAY_READING_CUT = 0.05, 0.2
+# Lower-case phrases whose every word is commoner than this are everyday ones.
+EVERYDAY_COMMONNESS = 2.5
 # The least chances that a mention is cultural, and that it is an item with the right ends.
 CULTURAL_CUT = 0.35
 EXACT_CUT = 0.2
@@ -76,7 +80,7 @@ def probe_texts(context: Context, probes: Probes, texts: Sequence[str]) -> list[
     screened = read("Screening texts", texts, screen, 16)
     phrases = (one_line(text[start:end]) for text in screened for start, end in screened[text])
     terms = read("Reading phrases", phrases, read_terms, 600)
-    likely = {phrase for phrase, (chances, _) in terms.items() if chances[ITEM] > TERM_CUT}
+    likely = {phrase for phrase, (chances, _) in terms.items() if _worth_reading(phrase, chances)}
     candidates = {text: _candidates(text, spans, likely) for text, spans in screened.items()}
     uses = (use for found in candidates.values() for candidate in found for use in candidate.uses)
     verdicts = read("Reading phrases in context", uses, read_uses, 150)
@@ -107,6 +111,12 @@ def _screen(models: ModelPool, probes: Probes, text: str) -> list[Span]:
 def passes_screen(phrase: str, chance: float) -> bool:
     """Single words recur, so that reading nearly all of them costs little."""
     return chance > (SCREEN_CUT / 4 if phrase.isalpha() else SCREEN_CUT)
+
+
+def _worth_reading(phrase: str, chances: list[float]) -> bool:
+    rarest = min(map(commonness, re.split("[ -]", phrase)))
+    everyday = phrase.islower() and rarest > EVERYDAY_COMMONNESS
+    return chances[ITEM] > (EVERYDAY_READING_CUT if everyday else READING_CUT)
 
 
 def _candidates(text: str, spans: list[Span], likely: set[str]) -> list[_Candidate]:

@@ -16,7 +16,7 @@ from ..sentences import sentence_spans
 from .candidates import candidate_spans, one_line
 from .density import CLICHE, GENERIC, NUANCED, plain_form
 from .examples import BORDERLINE, Term, read_passages, read_terms
-from .probe_extractor import TERM_CUT, passes_screen, sentence_of
+from .probe_extractor import passes_screen, sentence_of
 from .probes import ITEM, NO_ITEM, PARTIAL, Probes, context_features, screen_features, term_features
 from .terms import term_key
 
@@ -25,6 +25,8 @@ STATE_WIDTH = 2048
 PLAIN_FEATURE_SCALE = 8
 # The inverse of each probe's penalty, chosen by cross-validation.
 FREEDOM = {"screen": 0.002, "term": 0.003, "category": 0.003, "context": 0.001, "density": 0.001}
+# The context probe learns from phrases that the term probe gives at least this chance.
+TERM_CUT = 0.03
 FOLDS = 5
 BATCH = 500
 

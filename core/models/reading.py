@@ -14,7 +14,7 @@ from ..errors import LorelensError
 from .decoder import Segment
 from .local import LocalEngine
 
-TREE_TOKENS = 512
+TREE_TOKENS = 1024
 
 
 class _DeepEnough(Exception):
@@ -31,16 +31,19 @@ def mean_embeddings(engine: LocalEngine, texts: Sequence[str]) -> np.ndarray:
 
 
 def hidden_states(engine: LocalEngine, texts: Sequence[str], depth: int) -> np.ndarray:
-    """[text, width]: the state at each text's last token, after `depth` layers."""
+    """[text, width]: the state at each text's last token, after `depth` layers of a Llama."""
     states = np.empty((len(texts), engine.model.config.hidden_size), np.float32)
-    layer = engine.model.get_submodule(f"model.layers.{depth - 1}")
+    layer: Any = engine.model.get_submodule(f"model.layers.{depth - 1}")
+    norm = layer.post_attention_layernorm
 
-    def take(paths: dict[int, list[int]], _: Any, inputs: Any, output: Tensor) -> None:
-        states[list(paths)] = output[0, [path[-1] for path in paths.values()]].float().cpu().numpy()
+    def finish(paths: dict[int, list[int]], _: Any, inputs: tuple[Tensor]) -> None:
+        # The last feed-forward block is needed only for the tokens whose states are wanted.
+        attended = inputs[0][0, [path[-1] for path in paths.values()]]
+        states[list(paths)] = (attended + layer.mlp(norm.forward(attended))).float().cpu().numpy()
         raise _DeepEnough
 
     for tree, paths in _trees(_encode(engine, texts)):
-        with layer.register_forward_hook(partial(take, paths)), suppress(_DeepEnough):
+        with norm.register_forward_pre_hook(partial(finish, paths)), suppress(_DeepEnough):
             engine.decoder.forward([tree])
     return states
 
