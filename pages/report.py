@@ -1,6 +1,7 @@
 import streamlit as st
 
 from pages.widgets import backup, report_views
+from pages.widgets.layout import heading, show_tabs
 from pages.widgets.session import plain
 
 VIEWS = {
@@ -10,11 +11,9 @@ VIEWS = {
     "Back up": backup.backup,
 }
 
-st.title("Report")
-tabs = st.tabs(list(VIEWS), key="view", bind="query-params")
-for tab, view in zip(tabs, VIEWS.values(), strict=True):
-    if tab.open:
-        with tab:
-            if done := st.session_state.pop("just done", None):
-                st.success(plain(done), icon=":material/check:")
-            view()
+heading("Report", "Hand in your results, compare studies, and keep your work safe.")
+# The place is always taken, so that the tabs are not drawn anew when a message comes or goes.
+message = st.empty()
+if done := st.session_state.pop("just done", None):
+    message.success(plain(done), icon=":material/check:")
+show_tabs(VIEWS)

@@ -31,7 +31,7 @@ class Comparison(Figures):
     @cached_property
     def table(self) -> pd.DataFrame:
         """Rows of one condition are neighbours."""
-        table = self._named(metrics_table(self.study, self.profile))
+        table = self._named(metrics_table(self.study, self.profile, self.samples))
         order = dict.fromkeys([SOURCE, UNCONSTRAINED, *sorted(table["condition"])])
         return pd.concat([table[table["condition"] == name] for name in order], ignore_index=True)
 

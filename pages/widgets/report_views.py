@@ -8,15 +8,15 @@ from core.records import DEFAULT_PROFILE, Profile
 from core.report import vocabulary_charts as charts
 from core.report.comparison import COMPARED, Comparison, compare_studies, method_differences
 from core.report.contents import report_html, worked_parts
-from core.report.export import to_csv, to_latex
 from core.report.findings import findings
 from core.report.validation_sections import study_campaigns
 from core.report.vocabulary import MEASURES, caveats, readable
+from core.validation.apply import validation_version
 
-from .downloads import chart_downloads, download, table_downloads
 from .figures import shown_study
+from .layout import draw, needs_study, tabulate
 from .session import plain, showing_errors, workspace
-from .studies import linked_picker, profile_picker, study_versions
+from .studies import items_picker, linked_picker, profile_picker, study_versions
 
 CHARTED = ["unique_equal", "beta", "cr5", "cnr", "csai", "f", "d", "c"]
 
@@ -45,7 +45,9 @@ def report() -> None:
         "validation results, and methods with every model, revision, prompt and seed."
     )
     if not versions:
-        _too_few("There is no study to report yet. The shipped neuron results can be reported now.")
+        needs_study(
+            "There is no study to report yet. The shipped neuron results can be reported now."
+        )
     for name in names:
         with st.container(border=True):
             figures = shown_study(name, versions[name], profile, items).figures
@@ -57,13 +59,14 @@ def report() -> None:
 def compare() -> None:
     versions = study_versions()
     if len(versions) < 2:
-        _too_few("A comparison takes two studies, such as a model's rewrites and human tales.")
+        needs_study("A comparison takes two studies, such as a model's rewrites and human tales.")
         return
     names, profile, items = _choices(list(versions), "compared", 2)
     if len(names) < 2:
         st.info("Choose two or more studies.")
         return
-    figures = _comparison({name: versions[name] for name in names}, profile, items)
+    verdicts = validation_version(workspace()) if items == "validated" else ""
+    figures = _comparison({name: versions[name] for name in names}, profile, verdicts)
     for warning in method_differences(workspace(), names, profile):
         st.warning(plain(warning), icon=":material/warning:")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -76,9 +79,9 @@ def compare() -> None:
         st.info("This measure is undefined for every condition of these studies.")
     else:
         chart = charts.bar_chart(figures.table, measure)
-        st.altair_chart(chart, alt=f"{MEASURES[measure].label} in each study and condition")
-        chart_downloads(chart, f"comparison-{measure}")
-    _table(figures, figures.table, list(dict.fromkeys([*COMPARED, measure])), "comparison")
+        draw(chart, f"comparison-{measure}", f"{MEASURES[measure].label} by study and condition")
+    tags = {"profile": profile, "items": items}
+    _table(figures, figures.table, list(dict.fromkeys([*COMPARED, measure])), "comparison", tags)
     st.caption("  \n".join(map(plain, caveats(figures.table))))
 
     st.subheader("Against tales of the same culture")
@@ -87,7 +90,7 @@ def compare() -> None:
         return
     for culture, rows in figures.traditions.groupby("culture", sort=False):
         st.markdown(f"**{plain(str(culture).title())}** source tales, beside the forced rewrites.")
-        _table(figures, rows, COMPARED, f"tradition-{rows.index[0]}")
+        _table(figures, rows, COMPARED, f"tradition-{rows.index[0]}", tags)
     for note in figures.traditions["note"].dropna().unique():
         st.caption(f"Rows without brackets: {note}")
 
@@ -96,14 +99,11 @@ def manage() -> None:
     store = workspace()
     table = list_studies(store)[["study", "texts", "words"]]
     if table.empty:
-        _too_few("There is no study in this workspace yet.")
+        needs_study()
         return
     left, right = st.columns(2, gap="large")
     with right:
-        counts = st.column_config.NumberColumn(format="localized")
-        shown = table.rename(columns=str.capitalize)
-        st.dataframe(shown, hide_index=True, column_config={"Texts": counts, "Words": counts})
-        table_downloads(table, "studies")
+        tabulate(table, "studies")
     with left, showing_errors():
         name = linked_picker("Study", list(table["study"]), "study")
         with st.form(f"rename {name}", border=False):
@@ -128,11 +128,6 @@ def manage() -> None:
             st.rerun()
 
 
-def _too_few(message: str) -> None:
-    st.info(message)
-    st.page_link("pages/adapt.py", label="Run a study on the Adapt page")
-
-
 def _part(label: str, key: str, default: bool) -> bool:
     return st.checkbox(label, default, key=key, bind="query-params")
 
@@ -146,29 +141,23 @@ def _choices(known: list[str], key: str, newest: int) -> tuple[list[str], Profil
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.query_params[key] = names = st.multiselect("Studies", known, key=key)
         profile = profile_picker()
-        items = st.radio(
-            "Items", ["raw", "validated"], key="items", bind="query-params", horizontal=True,
-            help="`validated` applies the Validate page's verdicts.",
-        )  # fmt: skip
+        items = items_picker()
     return names, profile, items
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _comparison(versions: dict[str, str], profile: Profile, items: str) -> Comparison:
-    return compare_studies(workspace(), list(versions), profile, items == "validated")
+def _comparison(versions: dict[str, str], profile: Profile, verdicts: str) -> Comparison:
+    return compare_studies(workspace(), list(versions), profile, validated=bool(verdicts))
 
 
-def _table(figures: Comparison, rows: pd.DataFrame, measures: list[str], name: str) -> None:
-    text = readable(rows, measures)
+def _table(
+    figures: Comparison, rows: pd.DataFrame, measures: list[str], name: str, tags: dict[str, str]
+) -> None:
+    note = f"Equal volume is {rows['equal_words'].iloc[0]:,} words. Brackets are 95% intervals."
     columns = {
-        MEASURES[key].label: st.column_config.TextColumn(
-            help=MEASURES[key].meaning, alignment="right"
-        )
+        MEASURES[key].label: {"help": MEASURES[key].meaning, "alignment": "right"}
         for key in measures
     }
-    st.dataframe(text, hide_index=True, column_config=columns)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        volume = rows["equal_words"].iloc[0]
-        st.caption(f"Equal volume is {volume:,} words. Brackets are 95% intervals.")
-        download("CSV", lambda: to_csv(figures.numbers(rows)), f"{name}.csv")
-        download("LaTeX", lambda: to_latex(text.assign(Profile=figures.profile)), f"{name}.tex")
+    tabulate(
+        readable(rows, measures), name, note, figures.numbers(rows), columns=columns, tags=tags
+    )
