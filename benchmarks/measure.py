@@ -15,8 +15,8 @@ import psutil
 from core.paths import ROOT
 
 SAMPLE_SECONDS = 0.25
-# Importing Lorelens shortens OpenMP's spin-wait. A peer keeps the usual one.
-PEER = ("env", "GOMP_SPINCOUNT=300000")
+# Importing Lorelens shortens OpenMP's spin-wait. A peer keeps the usual one, and gets huge pages.
+PEER = ("env", "GOMP_SPINCOUNT=300000", "THP_MEM_ALLOC_ENABLE=1")
 
 
 class NotRun(Exception):

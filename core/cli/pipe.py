@@ -45,7 +45,7 @@ def score(arguments: Arguments) -> None:
     for row in rows:
         if "items" not in map(column_key, row.values):
             raise LineError(arguments.file, row.line, "no `items`. Run `lorelens extract` first.")
-    with open_context(arguments) as context:
+    with open_context(arguments) as context, context.models.one_at_a_time():
         records = score_items(context, records, analysis_of(arguments))
     for row, record in zip(rows, records, strict=True):
         line = _as_given(row, record) | {"profile": arguments.profile}

@@ -42,15 +42,16 @@ def run_study(context: Context, design: Design, replace: bool = False) -> str:
         "extraction": extraction_method(context, design.analysis, design.prompts),
         "scoring": scoring_method(context, design.analysis),
     }
-    for spec in dict.fromkeys(design.models):
-        speed = Speedometer()
-        outputs += adapt_stories(
-            context, spec, sources, conditions, design.sampling, design.prompts, speed
-        )
-        # The app's estimates are for its own worker, which runs on this machine alone.
-        if not context.on_cluster:
-            speed.save(workspace, spec)
-    save_study(workspace, name, _analyse(context, design, sources, outputs), method)
+    with context.models.one_at_a_time():
+        for spec in dict.fromkeys(design.models):
+            speed = Speedometer()
+            outputs += adapt_stories(
+                context, spec, sources, conditions, design.sampling, design.prompts, speed
+            )
+            # The app's estimates are for its own worker, which runs on this machine alone.
+            if not context.on_cluster:
+                speed.save(workspace, spec)
+        save_study(workspace, name, _analyse(context, design, sources, outputs), method)
     return name
 
 

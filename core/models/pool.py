@@ -2,7 +2,8 @@
 
 import gc
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..errors import LorelensError
@@ -23,6 +24,16 @@ WEIGHTS_SHARE_OF_MEMORY = 0.4
 class ModelPool:
     def __init__(self) -> None:
         self._loaded: dict[tuple[str, ...], tuple[Any, float]] = {}
+        self._share = WEIGHTS_SHARE_OF_MEMORY
+
+    @contextmanager
+    def one_at_a_time(self) -> Iterator[None]:
+        """Each model that loads replaces the others, for work that is done with each in turn."""
+        before, self._share = self._share, 0
+        try:
+            yield
+        finally:
+            self._share = before
 
     def fingerprint(self, spec: ModelSpec) -> dict[str, str]:
         """What identifies a model's results, found without loading it."""
@@ -80,7 +91,7 @@ class ModelPool:
             from .loading import weight_bytes
 
             size = math.inf if alone else weight_bytes(checkpoint)
-            budget = WEIGHTS_SHARE_OF_MEMORY * total_bytes()
+            budget = self._share * total_bytes()
             while self._loaded and size + sum(s for _, s in self._loaded.values()) > budget:
                 oldest = next(iter(self._loaded))
                 if oldest[0] == "vllm":

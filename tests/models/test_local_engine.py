@@ -2,6 +2,7 @@
 
 import json
 import random
+import weakref
 from collections import Counter
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from core.models.hub import find_checkpoint
 from core.models.local import LocalEngine
 from core.models.memory import BlockedMemory
 from core.models.paged import Pages
+from core.models.pool import ModelPool
 from core.models.prepack import Int8Linear, PackedLinear, has_int8, prepack
 from core.models.reading import hidden_states, read_ahead
 from tests.support import SMALL_MODEL
@@ -284,6 +286,18 @@ def test_int8_layers_stay_near_plain_ones_or_are_refused(models, tmp_path):
     spec = ModelSpec(name=tiny_model(tmp_path), engine="int8")
     assert models.fingerprint(spec)["precision"] == "int8"
     assert any(isinstance(layer, Int8Linear) for layer in models.local(spec).model.modules())
+
+
+def test_models_stay_warm_except_in_work_that_takes_one_at_a_time(tmp_path):
+    pool = ModelPool()
+    specs = [ModelSpec(name=tiny_model(tmp_path, kind)) for kind in ("llama", "qwen2", "gemma")]
+    held = [weakref.ref(pool.local(spec)) for spec in specs[:2]]
+    assert all(engine() for engine in held)
+    with pool.one_at_a_time():
+        last = weakref.ref(pool.local(specs[2]))
+    assert not any(engine() for engine in held)
+    pool.local(specs[0])
+    assert last()
 
 
 def test_a_model_that_cannot_fit_is_refused_before_it_loads(models, tmp_path, monkeypatch):
