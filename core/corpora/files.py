@@ -73,7 +73,7 @@ def read_rows(name: str, data: bytes, expect: Iterable[str] = ()) -> list[Row]:
         return workbook_rows(name, data, keys)
     text = decode(data, name)
     # Excel saves a table as "Unicode Text", with tabs and the ending .txt.
-    first_cells = text[:1000].partition("\n")[0].split("\t")
+    first_cells = text[:1000].lstrip("\r\n").partition("\n")[0].split("\t")
     is_table = len(first_cells) > 1 and not keys.isdisjoint(map(column_key, first_cells))
     if ending in STORY_ENDINGS and not is_table:
         heading = re.match(r"\s*# +([^\r\n]+)", text)

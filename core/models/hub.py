@@ -10,6 +10,7 @@ from ..store.cache import digest
 
 # Settings, vocabularies and safetensors weights: nothing that can hold code.
 SAFE_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "model*.safetensors"]
+TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,14 @@ class Checkpoint:
 
     def download(self) -> Path:
         """The folder with every file in it. Once it is whole, this needs no network."""
-        from huggingface_hub import list_repo_files, snapshot_download
+        from huggingface_hub import model_info, snapshot_download
 
         whole = self.folder / ".lorelens-complete"
         if Path(self.name).expanduser().is_dir() or whole.exists():
             return self.folder
         try:
             # With the Hub out of reach, `snapshot_download` can pass a part off as the whole.
-            list_repo_files(self.name, revision=self.revision)
+            model_info(self.name, revision=self.revision, timeout=TIMEOUT_SECONDS)
         except Exception as error:  # The Hub client passes on its HTTP library's errors.
             if self._looks_whole():
                 return self.folder

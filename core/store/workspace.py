@@ -54,6 +54,8 @@ class Workspace:
         try:
             with self._turn(), self._connect() as connection:
                 self._thread.connection = connection
+                # DuckDB would draw it on standard output, among a script's results.
+                connection.execute("SET enable_progress_bar = false")
                 connection.begin()
                 yield connection
                 connection.commit()

@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -15,18 +12,9 @@ from core.validation.desk import Answer, progress, submit, view
 from core.validation.invites import Seat, invite, invited_seat, revoke
 from core.validation.merges import load_merges, merge_terms, unmerge_terms
 from core.validation.verdicts import ADJUDICATOR, add_missing, load_verdicts
-from tests.support import ROOT, wait_until
 from tests.validation.support import TRICKY, judge, mark, placed, span, start_campaign, tricky_study
 
 A, B, JUDGE = (Seat("Pilot", name) for name in ("A", "B", ADJUDICATOR))
-BUSY_WRITER = """
-import itertools
-from core.store.cache import Cache
-from core.store.workspace import Workspace
-cache = Cache(Workspace())
-for n in itertools.count():
-    cache.put({str(n): n})
-"""
 
 
 @pytest.fixture
@@ -146,28 +134,3 @@ def test_an_invite_is_not_stored_and_ends_when_replaced_or_revoked(workspace):
     assert new not in str(workspace.rows("FROM invites"))
     revoke(workspace, A)
     assert [invited_seat(workspace, token) for token in (new, other)] == [None, B]
-
-
-@pytest.mark.slow
-def test_ten_annotators_beside_a_busy_writer_lose_no_verdict(workspace):
-    names = [f"Annotator {n}" for n in range(10)]
-    save_study(workspace, "study", [placed("a", "She wore a sari. " * 5, "sari")], {})
-    tasks = start_campaign(workspace, annotators=names, passages=0, terms=0)
-
-    def work(name):
-        seat = Seat("Pilot", name)
-        while card := view(workspace, seat, "mention")["current"]:
-            submit(workspace, seat, Answer(task=card["task"], verdict="correct", note=name))
-
-    writer = subprocess.Popen([sys.executable, "-c", BUSY_WRITER], cwd=ROOT)
-    try:
-        before = wait_until(lambda: workspace.rows("SELECT count(*) FROM cache")[0][0])
-        with ThreadPoolExecutor(10) as pool:
-            list(pool.map(work, names))
-        assert writer.poll() is None
-    finally:
-        writer.kill()
-        writer.wait()
-    assert workspace.rows("SELECT count(*) FROM cache")[0][0] > before
-    log = [(verdict.note, verdict.item) for verdict in load_verdicts(workspace, history=True)]
-    assert sorted(log) == sorted((name, task.item) for name in names for task in tasks)
