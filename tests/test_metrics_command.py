@@ -9,7 +9,7 @@ from core.cli.main import main
 from core.cli.metrics import print_metrics
 from core.culture.metrics import HEADLINE, metrics_table
 from core.culture.studies import Study, save_study
-from core.culture.terms import term_key
+from core.terms import term_key
 from core.validation.merges import merge_terms
 from tests.simulated import story
 

@@ -9,9 +9,9 @@ from ..context import Context
 from ..models.engine import ModelSpec
 from ..records import Item, Record
 from ..sentences import Span, span_around
+from ..terms import term_key
 from .candidates import one_line
 from .density import Score, averaged
-from .terms import term_key
 
 CONTEXT_SENTENCES = 2
 # How far back to look for sentences that do not use the term.

@@ -11,9 +11,9 @@ from ..context import Context
 from ..models.engine import ModelSpec, Request, without_thinking
 from ..records import CATEGORIES, Item, count_words
 from ..sentences import Span, sentence_spans
+from ..terms import term_key
 from .candidates import without_overlaps
 from .prompts import fill
-from .terms import term_key
 
 CHUNK_WORDS = 250
 REPLY_TOKENS = 768

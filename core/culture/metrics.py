@@ -24,8 +24,11 @@ BEYOND = ["unique_equal", "chao2", "singleton_share", "projected"]
 WITH_INTERVALS = [*HEADLINE[5:], *NORMALISED, *BEYOND]
 FLAGS = {
     flag.lower().replace(" ", "_"): flag
-    for flag in ("cut off", "refused", "looping", "copied", "empty", "too long", "not English")
-}
+    for flag in (
+        "cut off", "refused", "looping", "copied", "empty", "too long", "not English",
+        "partly extracted",
+    )
+}  # fmt: skip
 COLUMNS = [
     *HEADLINE, "profile", *NORMALISED,
     *(f"{name}_{end}" for name in WITH_INTERVALS for end in ("low", "high")),

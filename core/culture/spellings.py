@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .terms import term_key
+from ..terms import term_key
 
 
 def commonest(mentions: pd.DataFrame, column: str) -> pd.Series:

@@ -15,7 +15,7 @@ from ..errors import LorelensError
 from ..records import PROFILES, Item, Record, count_words, text_hash
 from ..store.texts import load_texts, save_texts
 from ..store.workspace import Workspace
-from .terms import term_key
+from ..terms import term_key
 
 SCORE_COLUMNS = [
     f"{score}_{profile}" for profile in PROFILES for score in ("density", "congruence")
@@ -139,16 +139,17 @@ def study_method(workspace: Workspace, name: str) -> dict[str, Any]:
 
 
 def load_study(workspace: Workspace, name: str) -> Study:
-    with workspace.transaction():
+    with workspace.transaction() as db:
         study_method(workspace, name)
         return Study(
             workspace.frame(
                 "SELECT * EXCLUDE (study, provenance) FROM records WHERE study = ? ORDER BY record",
                 [name],
             ),
-            workspace.frame(
-                "SELECT * EXCLUDE (study, scores) FROM mentions WHERE study = ?", [name]
-            ),
+            # Arrow hands over a million strings without making a Python object of each.
+            db.sql("SELECT * EXCLUDE (study, scores) FROM mentions WHERE study = ?", params=[name])
+            .to_arrow_table()
+            .to_pandas(),
         )
 
 

@@ -13,12 +13,12 @@ from ..context import Context
 from ..errors import LorelensError
 from ..records import CATEGORIES, Record
 from ..sentences import sentence_spans
+from ..terms import term_key
 from .candidates import candidate_spans, one_line
 from .density import CLICHE, GENERIC, NUANCED, plain_form
 from .examples import BORDERLINE, Term, read_passages, read_terms
 from .probe_extractor import passes_screen, sentence_of
 from .probes import ITEM, NO_ITEM, PARTIAL, Probes, context_features, screen_features, term_features
-from .terms import term_key
 
 STATE_WIDTH = 2048
 # The features after the state are few and sturdy, so their weights are penalised less.

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from ..errors import LorelensError, describe_os_error
+from ..terms import term_key
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -117,7 +118,8 @@ class Workspace:
                 raise LorelensError(
                     f"{self.file} was saved by a newer Lorelens. Upgrade to open it."
                 )
-            for migration in MIGRATIONS:
-                if migration.name not in applied:
-                    db.execute(migration.read_text(encoding="utf-8"))
-                    db.execute("INSERT INTO migrations VALUES (?)", [migration.name])
+            if pending := [migration for migration in MIGRATIONS if migration.name not in applied]:
+                db.create_function("term_key", term_key, ["VARCHAR"], "VARCHAR")
+            for migration in pending:
+                db.execute(migration.read_text(encoding="utf-8"))
+                db.execute("INSERT INTO migrations VALUES (?)", [migration.name])

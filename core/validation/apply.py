@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ..culture.studies import Study
-from ..culture.terms import term_key
 from ..store.cache import digest
 from ..store.workspace import Workspace
+from ..terms import term_key
 from .merges import load_merges, merged_keys
 from .verdicts import Span, Verdict, deciding, load_verdicts
 

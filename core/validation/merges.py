@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..culture.terms import term_key
 from ..store.workspace import Workspace
+from ..terms import term_key
 
 
 def load_merges(workspace: Workspace) -> dict[str, str]:

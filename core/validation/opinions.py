@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..culture.terms import term_key
 from ..records import Item, Record, text_hash
+from ..terms import term_key
 from .verdicts import Verdict, deciding
 
 DISPUTED = "disputed"

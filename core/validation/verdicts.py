@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from ..culture.terms import term_key
 from ..store.cache import digest
 from ..store.workspace import Workspace
+from ..terms import term_key
 
 Kind = Literal["mention", "passage", "term"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]

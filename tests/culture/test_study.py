@@ -13,9 +13,9 @@ from core.culture.demo import ensure_demo
 from core.culture.design import Design
 from core.culture.probes import load_probes
 from core.culture.studies import delete_study, list_studies, load_records, study_method
-from core.culture.terms import term_key
 from core.records import Record
 from core.store.workspace import Workspace
+from core.terms import term_key
 from tests.support import LORELENS, ROOT, SMALL_MODEL, wait_until
 
 STORIES = [

@@ -14,12 +14,12 @@ from core.culture.examples import read_passages, read_terms
 from core.culture.judge_extractor import _chunks, _listed, locate
 from core.culture.prompts import fill
 from core.culture.quality import match_terms
-from core.culture.terms import term_key
 from core.errors import LorelensError
 from core.models.engine import without_thinking
 from core.paths import DATA
 from core.records import Record, count_words
 from core.sentences import sentence_spans
+from core.terms import term_key
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 messy_text = st.text("ab AB.!?\"'-\n\r\t🪔İ𠮷é", max_size=80)
@@ -33,6 +33,11 @@ messy_text = st.text("ab AB.!?\"'-\n\r\t🪔İ𠮷é", max_size=80)
         ["daimyō", "daimyo", "daimios"],
         ["rice paddy", "rice\r\npaddies", "Rice-paddy"],
         ["lotus", "lotuses"],
+        ["Easter egg", "Easter eggs"],
+        ["wok", "woks"],
+        ["clove", "cloves"],
+        ["banana leaf", "banana leaves"],
+        ["kukri knife", "kukri knives"],
         ["Ganesh", "Ganesha"],
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 
 from core.corpora.collections import load_corpus
 from core.culture.design import Design
-from core.culture.studies import load_records, study_method
+from core.culture.studies import load_records, load_study, save_study, study_method
 from core.jobs.queue import JobQueue
 from core.neurons.benchmark import load_benchmark
 from core.neurons.results import load_lens, load_perplexity
@@ -16,10 +16,10 @@ from core.neurons.sets import load_neuron_set
 from core.store.cache import Cache, digest
 from core.store.workspace import Workspace
 from core.validation.desk import progress
-from core.validation.invites import invited_seat
+from core.validation.invites import Seat, invited_seat
 from core.validation.merges import load_merges
 from core.validation.verdicts import load_verdicts
-from tests.validation.support import TRICKY, placed
+from tests.validation.support import TRICKY, judge, placed, start_campaign
 
 SAVED = Path(__file__).with_name("workspace-0.1.0.duckdb.gz")
 
@@ -60,3 +60,19 @@ def test_everything_in_it_is_read(old):
         [run], [transcript] = recent_runs(old), load_benchmark(old, "bench").transcripts
         assert [arm.name for arm in run.arms] == ["baseline", "masked", "control"]
         assert run.finished and transcript.arms == run.arms
+
+
+def test_terms_and_their_verdicts_get_the_present_keys(workspace):
+    save_study(workspace, "study", [placed("a", "👩🏽‍🍳 𠮷田 ate cloves.", "cloves")], {})
+    start_campaign(workspace)
+    judge(workspace, "A", "cloves", "not_csi", "term")
+    workspace.rows(
+        """UPDATE mentions SET term = 'clof';
+           UPDATE tasks SET item = 'term clof' WHERE kind = 'term';
+           UPDATE verdicts SET item = 'term clof';
+           DELETE FROM migrations WHERE name = '007_term_keys.sql'"""
+    )
+    opened = Workspace(workspace.folder)
+    assert list(load_study(opened, "study").mentions["term"]) == ["clove"]
+    assert opened.rows("SELECT item FROM verdicts") == [("term clove",)]
+    assert progress(opened, Seat("Pilot", "A"))["term"] == (1, 1)

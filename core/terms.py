@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 _PLURAL = [
-    (r"ves$", "f"),
+    (r"(wol|el|hal|cal|lea|loa|shea|dwar|scar|hoo|thie)ves$", r"\1f"),
+    (r"(kni|wi)ves$", r"\1fe"),
     (r"(?<=\w\w)s+$", ""),
     (r"(?:(?<=[sxo])|(?<=[cs]h))e$", ""),
     (r"(?<=\w\w)s+$", ""),
@@ -23,7 +24,8 @@ SHORTEST_FOLDED = 4
 def term_key(surface: str) -> str:
     """What a term's variants in case, accent, spacing, number and romanisation have in common.
 
-    It is for grouping. To name a term, show its commonest spelling.
+    It is for grouping. To name a term, show its commonest spelling. Keys are stored, so a change
+    here needs a migration.
     """
     plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", surface).casefold())
     words = re.split(r"[\s\-\u2010-\u2015.,_*]+", plain)
@@ -31,7 +33,7 @@ def term_key(surface: str) -> str:
 
 
 def _fold(word: str) -> str:
-    if len(word) >= SHORTEST_FOLDED:
-        for pattern, replacement in _PLURAL + _SPELLING:
+    for rules in (_PLURAL, _SPELLING):
+        for pattern, replacement in rules if len(word) >= SHORTEST_FOLDED else []:
             word = re.sub(pattern, replacement, word)
     return word
