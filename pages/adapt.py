@@ -4,7 +4,7 @@ from pages.widgets.adapt_forms import culture_form, design_settings
 from pages.widgets.adapt_grid import grid_form
 from pages.widgets.adapt_one import one_story
 from pages.widgets.jobs import job_list
-from pages.widgets.layout import heading
+from pages.widgets.layout import STUDY_TAB, heading
 
 with heading("Adapt", "What does a model do to a tale when it is asked for a culture?"):
     with st.popover("Add a culture", icon=":material/add:"):
@@ -12,11 +12,8 @@ with heading("Adapt", "What does a model do to a tale when it is asked for a cul
     with st.popover("Settings", icon=":material/tune:"):
         design = design_settings()
 
-# The Stories page links here with the collection to study.
-opening = "A whole study" if "corpus" in st.query_params else None
-one, grid = st.tabs(
-    ["One story", "A whole study"], default=st.session_state.setdefault("adapt tab", opening)
-)
+# Both are always drawn, so that neither form forgets its choices.
+one, grid = st.tabs(["One story", STUDY_TAB], key="view", bind="query-params")
 with one:
     one_story(design)
 with grid:

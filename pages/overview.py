@@ -8,7 +8,7 @@ from core.report.vocabulary_charts import heaps_chart
 from core.store.cache import Cache
 from pages.widgets.figures import evidence, series_chart, shown_study, study_findings
 from pages.widgets.jobs import job_list
-from pages.widgets.layout import heading, link_to, tabulate
+from pages.widgets.layout import heading, link_to, needs_study, tabulate
 from pages.widgets.session import jobs, plain, workspace
 from pages.widgets.studies import linked_picker, study_versions
 
@@ -45,7 +45,7 @@ if versions := study_versions():
             series_chart(shown, chart, "heaps", "Heaps curves: terms by words read")
     evidence(shown)
 else:
-    st.info("There is no study in this workspace yet. Adapt a story to start one.")
+    needs_study()
 
 cards = st.columns(len(NEXT_STEPS), border=True)
 for card, (page, label, caption) in zip(cards, NEXT_STEPS, strict=True):

@@ -36,7 +36,7 @@ def change_heatmap(matrix: pd.DataFrame, arm: str) -> alt.LayerChart:
         .encode(alt.Color("change:Q", scale=scale, legend=None))
         .add_params(picked)
     )
-    ink = alt.when(f"abs(datum.change) > {0.6 * reach}").then(alt.value("white"))
+    ink = alt.when(f"datum.change > {0.8 * reach}").then(alt.value("white"))
     labels = base.mark_text(fontSize=16, cursor="pointer").encode(
         text="label:N", color=ink.otherwise(alt.value("black"))
     )

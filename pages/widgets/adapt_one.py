@@ -1,5 +1,6 @@
 """One adaptation, streamed beside its source and then scored."""
 
+from functools import partial
 from statistics import fmean
 
 import streamlit as st
@@ -20,8 +21,8 @@ from .session import jobs, plain, workspace
 PASTED = "Paste a story"
 HEIGHT = 330
 STATUS_HEIGHT = 56
-# Leaves a selected item's scores in sight.
-SCORED_HEIGHT = 250
+# Leaves the summary under a text in sight.
+SCORED_HEIGHT = 310
 
 
 def one_story(settings: Design) -> None:
@@ -86,25 +87,44 @@ def _streaming(source: Record, label: str, started: Job | None) -> None:
             st.caption("Press **Adapt**. The first use downloads the models, about 6 GB.")
             return
         job_status(job)
-        with st.container(height=HEIGHT - STATUS_HEIGHT, border=False, autoscroll=True):
+        with st.container(
+            height=HEIGHT - STATUS_HEIGHT, border=False, autoscroll=True, key="written"
+        ):
             st.text(job.result or "")
 
 
 def _scored(records: list[Record], label: str) -> None:
-    for column, record, heading in zip(
-        st.columns(2, border=True), records, ("Source", label), strict=True
-    ):
-        with column:
+    """The two texts share one selection, whose scores stand beside them."""
+    made = hash(tuple(record.model_dump_json() for record in records))
+    chosen = st.session_state.setdefault(f"adapted item {made}", {})
+    *columns, panel = st.columns([4, 4, 3])
+    for position, (column, record) in enumerate(zip(columns, records, strict=True)):
+        with column.container(border=True, gap="xsmall"):
             flags = "".join(f" :orange-badge[{plain(flag)}]" for flag in record.flags)
-            st.markdown(f"**{plain(heading)}** :gray[· {_summary(record)}]{flags}")
-            items = record.items or []
-            chosen = passage(
-                record.text, items, f"adapted {record.condition}", height=SCORED_HEIGHT
+            st.markdown(f"**{plain(label) if position else 'Source'}**{flags}")
+            selected = chosen["index"] if chosen.get("text") == position else None
+            choose = partial(_choose, chosen, position)
+            passage(
+                record.text,
+                record.items or [],
+                f"adapted {position}",
+                selected,
+                SCORED_HEIGHT,
+                choose,
             )
-            if chosen is not None:
-                item_details(items[chosen], DEFAULT_PROFILE)
-    colour_key(item.category for record in records for item in record.items or [])
-    st.caption("Select an item for its scores. Change the seed under Settings for another telling.")
+            st.caption(_summary(record))
+    with panel:
+        colour_key(item.category for record in records for item in record.items or [])
+        if chosen:
+            item_details((records[chosen["text"]].items or [])[chosen["index"]], DEFAULT_PROFILE)
+        else:
+            st.info(
+                "Select an item for its scores. Change the seed under Settings for another telling."
+            )
+
+
+def _choose(chosen: dict[str, int], text: int, index: int) -> None:
+    chosen.update(text=text, index=index)
 
 
 def _summary(record: Record) -> str:

@@ -42,7 +42,7 @@ def benchmark_form() -> None:
     with buttons:
         ready = dataset == "sample" or is_fetched(workspace(), dataset)
         start = st.button("Start", type="primary", disabled=not ready)
-        with st.popover("Settings"), st.container(width=520):
+        with st.popover("Settings", icon=":material/tune:"), st.container(width=520):
             FORM.settings()
         with st.popover("Design"):
             ask_in = st.selectbox(
@@ -60,7 +60,7 @@ def benchmark_form() -> None:
         if not ready:
             link_to("stories", f"Fetch {dataset.upper()} on the Stories page")
     with masks:
-        FORM.masks("Masks, tried one at a time. With none picked, every expert's language is.")
+        FORM.masks("Languages to switch off, one at a time. Pick none for every expert's.")
     if start:
         with showing_errors():
             plan = Plan(

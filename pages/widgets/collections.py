@@ -8,7 +8,7 @@ from core.records import Record, count_words
 from core.report.export import records_to_csv, records_to_jsonl
 
 from .downloads import download
-from .layout import link_to, tabulate
+from .layout import STUDY_TAB, link_to, tabulate
 from .session import plain, showing_errors, workspace
 
 PREVIEW_CHARACTERS = 20_000
@@ -32,7 +32,7 @@ def browse_collections() -> None:
         download("Texts as CSV", lambda: records_to_csv(records), f"{name}.csv")
         if name != SAMPLE and st.button("Delete", icon=":material/delete:", type="tertiary"):
             _confirm_delete(name, len(records))
-        link_to("adapt", "Use in a study", corpus=name)
+        link_to("adapt", "Use in a study", view=STUDY_TAB, corpus=name)
     counts = " · ".join(
         f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
         for noun, count in listed.loc[name].items()

@@ -16,6 +16,7 @@ from .downloads import chart_downloads, download, table_downloads
 
 # A column of links, which no file needs.
 LINK = "link"
+STUDY_TAB = "A whole study"
 ICONS = {
     "overview": "home",
     "stories": "library_books",
@@ -47,7 +48,7 @@ def link_to(page: str, label: str, **query: str) -> None:
 
 def needs_study(message: str = "There is no study in this workspace yet.") -> None:
     st.info(message)
-    link_to("adapt", "Run a study on the Adapt page")
+    link_to("adapt", "Run a study on the Adapt page", view=STUDY_TAB)
 
 
 def show_tabs(views: Mapping[str, Callable[..., Any]], *arguments: Any, key: str = "view") -> None:
