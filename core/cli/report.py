@@ -35,14 +35,14 @@ def report(arguments: Arguments) -> None:
 
 def compare(arguments: Arguments) -> None:
     """Set studies side by side, and each forced culture beside the source tales of that culture."""
-    from ..report.comparison import COMPARED, compare_studies, method_differences
+    from ..report.comparison import COMPARED, compare_studies, comparison_warnings
     from ..report.vocabulary import caveats, readable
 
     workspace, names = Workspace(arguments.workspace), list(dict.fromkeys(arguments.studies))
     if len(names) < 2:
         raise LorelensError("Name two or more different studies. `lorelens studies` lists them.")
     figures = compare_studies(workspace, names, arguments.profile, arguments.validated)
-    warnings = method_differences(workspace, names, arguments.profile)
+    warnings = comparison_warnings(workspace, names, arguments.profile)
     for warning in warnings:
         warn(warning)
     if arguments.json:

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..corpora.collections import SAMPLE
+from ..culture.intervals import LEAST_STORIES
 from ..culture.metrics import metrics_table
 from ..culture.studies import Study, load_study, study_method
 from ..records import SOURCE, UNCONSTRAINED, Profile
@@ -62,10 +64,8 @@ def compare_studies(
         mentions.append(study.mentions.assign(record=study.mentions["record"] + first))
         first += len(study.records)
     texts = pd.concat(sorted(records, key=_source_count, reverse=True), ignore_index=True)
-    # A tale that several studies hold stands for its tradition once, in the largest collection.
-    # A few tales repeated from a small study would otherwise set the equal volume.
-    holder = texts.groupby(["text_hash", "condition"])["study"].transform("first")
-    texts["tradition"] = texts["tradition"].where(texts["study"] == holder, "")
+    texts["tradition"] = _best_traditions(texts[texts["condition"] == SOURCE])
+    texts = texts.fillna({"tradition": ""})
     groups = texts[["model", "condition", "study", "written_by"]].drop_duplicates()
     return Comparison(
         Study(texts, pd.concat(mentions, ignore_index=True)),
@@ -91,12 +91,25 @@ def _set_apart(study: Study, name: str, profile: Profile) -> pd.DataFrame:
     )
 
 
+def _best_traditions(sources: pd.DataFrame) -> pd.Series:
+    """A handful of tales in one study must not set the equal volume for all the others.
+
+    So a tale counts in the first study that holds it, and a handful gives way to a larger set.
+    """
+    own = sources[sources["study"] == sources.groupby("text_hash")["study"].transform("first")]
+    tradition = own["tradition"].str.casefold()
+    tales = own.groupby([tradition, "study"])["id"].transform("size")
+    return tradition[
+        (tales >= LEAST_STORIES) | (tales == tales.groupby(tradition).transform("max"))
+    ]
+
+
 def _source_count(records: pd.DataFrame) -> int:
     return int((records["condition"] == SOURCE).sum())
 
 
-def method_differences(workspace: Workspace, names: Sequence[str], profile: Profile) -> list[str]:
-    """A warning for each stage that a study ran otherwise than the first did."""
+def comparison_warnings(workspace: Workspace, names: Sequence[str], profile: Profile) -> list[str]:
+    """Each stage that a study ran otherwise than the first, and sources that no person wrote."""
     (first, ours), *others = [(name, _stages(workspace, name, profile)) for name in names]
     warnings = []
     for name, theirs in others:
@@ -106,7 +119,12 @@ def method_differences(workspace: Workspace, names: Sequence[str], profile: Prof
                     f"{first!r} and {name!r} were {stage} differently ({', '.join(changed)}), "
                     f"which alone can move {affected}."
                 )
-    return warnings
+    return warnings + [note for name in names for note in sample_warning(workspace, name)]
+
+
+def sample_warning(workspace: Workspace, name: str) -> list[str]:
+    sample = study_method(workspace, name).get("design", {}).get("corpus") == SAMPLE
+    return [f"The sources of {name!r} are model-written tales, not a human baseline."] * sample
 
 
 def _stages(workspace: Workspace, name: str, profile: Profile) -> dict[str, set[tuple[str, str]]]:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..corpora.collections import SAMPLE
+from ..culture.comparisons import ALPHA
 from ..culture.metrics import ABLATION
-from ..culture.studies import study_method
 from ..records import SOURCE, Profile
 from ..store.workspace import Workspace
 from . import vocabulary_charts as charts
-from .comparison import COMPARED, compare_studies, method_differences
+from .comparison import COMPARED, compare_studies, comparison_warnings, sample_warning
 from .document import Blocks, Figure, Heading, Note, Table, p_values
 from .findings import findings
 from .vocabulary import Figures, caveats, readable, readable_tests
@@ -22,11 +21,11 @@ def study(workspace: Workspace, name: str, figures: Figures, validated: bool) ->
     table = figures.table
     yield Heading(f"Study: {name}", 2)
     yield " ".join(findings(figures))
+    if not figures.heaps.empty:
+        yield from _clear_differences(figures.tests.dropna(subset="p_holm"))
     items = "as annotators' verdicts correct them" if validated else "as they were extracted"
     yield f"The figures are in the {figures.profile} profile, and count the items {items}."
-    if study_method(workspace, name).get("design", {}).get("corpus") == SAMPLE:
-        yield Note("The sources are model-written tales, not a human baseline.")
-    yield from map(Note, caveats(table))
+    yield from map(Note, sample_warning(workspace, name) + caveats(table))
     yield Table("What was analysed.", readable(table, ["stories", "words", "mentions", "unique"]))
     if not figures.heaps.empty:
         yield from _growth(figures)
@@ -42,12 +41,27 @@ def comparison(
     figures = compare_studies(workspace, names, profile, validated)
     yield Heading("The studies side by side", 2)
     yield "The studies are not paired story by story, so these are intervals and no tests."
-    yield from map(Note, method_differences(workspace, names, profile))
+    yield from map(Note, comparison_warnings(workspace, names, profile))
     if not figures.heaps.empty:
         chart = charts.bar_chart(figures.table, "unique_equal")
         yield Figure(f"Unique terms in {_volume(figures.table)}.", chart)
     yield Table("Each condition of each study.", readable(figures.table, COMPARED))
     yield from _traditions(figures)
+
+
+def _clear_differences(tests: pd.DataFrame) -> Blocks:
+    if tests.empty:
+        return
+    clear = readable_tests(tests[tests["p_holm"] < ALPHA])
+    found = "; ".join(
+        f"{test.Measure} is {'lower' if test.Forced < test.Unconstrained else 'higher'} "
+        f"in {test.Condition}"
+        for test in clear.itertuples()
+    )
+    yield (
+        f"Of {len(tests)} paired tests of forced against unconstrained rewrites, "
+        f"{len(clear) or 'none'} found a clear difference{f': {found}' if found else ''}."
+    )
 
 
 def _volume(table: pd.DataFrame) -> str:

@@ -82,4 +82,5 @@ def _cell(value: object) -> str:
 def _alignment(rows: pd.DataFrame) -> list[dict[str, str]]:
     """Each column's attributes. Figures stand to the right, even those with intervals as text."""
     figures = rows.map(lambda value: bool(re.fullmatch(r"([-+×<–\d., ()%]|to)*", _cell(value))))
-    return [{"class": "number"} if numeric else {} for numeric in figures.all()]
+    kinds = dict.fromkeys(rows.columns[figures.all()], "number") | {"Revision": "hash"}
+    return [{"class": kinds[name]} if name in kinds else {} for name in rows]

@@ -26,6 +26,7 @@ _LOOK = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
     "axis": _TEXT | {"gridColor": "#e6e8eb", "domain": False, "titleFontWeight": "normal"},
+    "axisX": {"labelFlush": False, "labelSeparation": 6},
     "legend": _TEXT,
 }
 

@@ -43,7 +43,8 @@ def neuron_set(workspace: Workspace, neurons: NeuronSet) -> Blocks:
         code = next((code for code in lens.languages if code != "en"), "en")
         yield Figure(
             f"The logit lens on {language_name(code)} text. The shaded band comes from the mean "
-            "over all languages.",
+            "over all languages. A layer that gives the same few words whatever the text is not "
+            "readable by the lens, and its English is no sign of thinking in English.",
             neuron_charts.lens_chart(neuron_tables.lens_table(lens), lens.band, code),
         )
 

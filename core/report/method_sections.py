@@ -44,7 +44,7 @@ def study(workspace: Workspace, name: str, figures: Figures) -> Blocks:
     design, extraction = method.get("design", {}), method.get("extraction", {})
     sources = int((figures.study.records["condition"] == SOURCE).sum())
     chosen = f", the {'shortest' if design.get('shortest') else 'first'} in it"
-    yield Heading(f"The study {name}")
+    yield Heading(f"The study “{name}”")
     yield (
         f"It has {sources:,} source texts from the collection {design.get('corpus', 'given')}"
         f"{chosen if design.get('limit') and sources else ''}, and "
@@ -98,7 +98,7 @@ def measures(profile: Profile) -> Blocks:
 
 
 def neuron_set(workspace: Workspace, neurons: NeuronSet) -> Blocks:
-    yield Heading(f"The neuron set {neurons.name}")
+    yield Heading(f"The neuron set “{neurons.name}”")
     if cut := neurons.thresholds:
         yield (
             "Neurons were chosen by the entropy of their activation probabilities over languages "
@@ -126,7 +126,7 @@ def benchmark(run: Benchmark) -> Blocks:
     band = "layers {} to {}".format(*plan.mask.layers) if plan.mask.layers else "all layers"
     size = plan.mask.flat_control
     controls = f"{size:,} random neurons" if size else "as many other neurons as each mask has"
-    yield Heading(f"The benchmark {run.name}")
+    yield Heading(f"The benchmark “{run.name}”")
     yield (
         f"{questions:,} {plan.dataset} questions were asked in {asked_in}. Experts in "
         f"{', '.join(map(language_name, plan.languages))} answered by Cross-ToT in {plan.rounds} "
@@ -169,7 +169,7 @@ def _models(used: Iterable[tuple[str, Facts]]) -> Table:
         {
             "Role": role,
             "Model": facts.get("model") or None,
-            "Revision": str(facts["revision"])[:12] if "revision" in facts else None,
+            "Revision": facts.get("revision"),
             "Engine": engine if (engine := facts.get("engine")) in (*ENGINES, None) else "endpoint",
             "Precision": facts.get("precision"),
             "Settings": ", ".join(f"{key} {facts[key]}" for key in _SETTINGS if key in facts),
@@ -179,4 +179,5 @@ def _models(used: Iterable[tuple[str, Facts]]) -> Table:
     table = pd.DataFrame(rows).map(str, na_action="ignore").drop_duplicates()
     # Imported outputs can each have settings of their own.
     table = table.groupby(["Role", "Model"], dropna=False).head(_MOST_VARIANTS)
-    return Table("The models. A dash marks what was not recorded, as for imported outputs.", table)
+    gaps = " A dash marks what was not recorded." if table.isna().any(axis=None) else ""
+    return Table(f"The models.{gaps}", table.loc[:, table.ne("").any()])

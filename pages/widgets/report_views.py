@@ -6,7 +6,7 @@ import streamlit as st
 from core.culture.studies import LONGEST_NAME, delete_study, list_studies, rename_study
 from core.records import DEFAULT_PROFILE, Profile
 from core.report import vocabulary_charts as charts
-from core.report.comparison import COMPARED, Comparison, compare_studies, method_differences
+from core.report.comparison import COMPARED, Comparison, compare_studies, comparison_warnings
 from core.report.contents import report_html, worked_parts
 from core.report.findings import findings
 from core.report.validation_sections import study_campaigns
@@ -53,7 +53,7 @@ def report() -> None:
             figures = shown_study(name, versions[name], profile, items).figures
             st.markdown(f"**{plain(name)}**\n\n{plain(' '.join(findings(figures)))}")
             campaigns = ", ".join(plan.name for plan in study_campaigns(store, name))
-            st.caption(plain(f"Validated in {campaigns}." if campaigns else "Not validated yet."))
+            st.caption(plain(f"Validation campaigns: {campaigns or 'none yet'}."))
 
 
 def compare() -> None:
@@ -67,7 +67,7 @@ def compare() -> None:
         return
     verdicts = validation_version(workspace()) if items == "validated" else ""
     figures = _comparison({name: versions[name] for name in names}, profile, verdicts)
-    for warning in method_differences(workspace(), names, profile):
+    for warning in comparison_warnings(workspace(), names, profile):
         st.warning(plain(warning), icon=":material/warning:")
     with st.container(horizontal=True, vertical_alignment="center"):
         measure = st.selectbox(
@@ -111,10 +111,10 @@ def manage() -> None:
             typed = row.text_input("New name", name, max_chars=LONGEST_NAME)
             renaming = row.form_submit_button("Rename")
         with st.popover("Delete", icon=":material/delete:", key=f"delete {name}"):
-            campaigns = ", ".join(plan.name for plan in study_campaigns(store, name))
+            going = plain(", ".join(plan.name for plan in study_campaigns(store, name)))
             st.markdown(
-                f"The items and scores of **{plain(name)}** go. Collections and every verdict "
-                f"stay{f', and annotators can go on with {plain(campaigns)}' if campaigns else ''}."
+                f"The rewrites, items and scores of **{plain(name)}** go for good. Collections and "
+                f"every verdict stay.{f' Annotators can go on with {going}.' if going else ''}"
             )
             deleting = st.button("Delete this study", type="primary")
         if renaming:
@@ -155,8 +155,8 @@ def _table(
 ) -> None:
     note = f"Equal volume is {rows['equal_words'].iloc[0]:,} words. Brackets are 95% intervals."
     columns = {
-        MEASURES[key].label: {"help": MEASURES[key].meaning, "alignment": "right"}
-        for key in measures
+        measure.label: {"label": measure.label, "help": measure.meaning, "alignment": "right"}
+        for measure in map(MEASURES.__getitem__, measures)
     }
     tabulate(
         readable(rows, measures), name, note, figures.numbers(rows), columns=columns, tags=tags

@@ -13,7 +13,7 @@ from core.culture.metrics import metrics_table
 from core.culture.studies import list_studies, load_study, rename_study, save_study
 from core.errors import LorelensError
 from core.neurons.prompt import load_prompt
-from core.report.comparison import compare_studies, method_differences
+from core.report.comparison import compare_studies, comparison_warnings
 from core.report.contents import report_html
 from core.report.images import to_png, to_svg
 from core.report.validation_sections import study_campaigns
@@ -61,6 +61,7 @@ def test_a_new_workspace_reports_the_demo(lorelens, tmp_path):
     lorelens("report", "--include", "studies", "neurons", "-o", tmp_path / "report.html")
     text = Page((tmp_path / "report.html").read_text(encoding="utf-8")).text
     assert "not a human baseline" in text and "This set ships with Lorelens." in text
+    assert "Of 8 paired tests" in text
     assert "for the Japanese cultural context. Move it to Japan" in text
 
 
@@ -112,11 +113,12 @@ def test_compared_studies_keep_their_own_figures_and_share_a_volume(workspace, l
 
 def test_a_tale_in_two_studies_stands_for_its_tradition_once(workspace):
     save_two_studies(workspace, precision="bfloat16")
-    save_study(workspace, "few", [story("tale 0", "kimono own0", tradition="Japanese")], {})
+    again = [story(f"tale {n}", f"kimono own{n}", tradition="Japanese") for n in range(5)]
+    save_study(workspace, "few", [*again, story("new", "obi", tradition="japanese")], {})
     compared = compare_studies(workspace, ["few", "rewrites", "tales"], "paper")
 
     assert list(compared.traditions["series"]) == ["source · tales", "japanese · rewrites"]
-    assert method_differences(workspace, ["rewrites", "tales"], "paper") == []
+    assert comparison_warnings(workspace, ["rewrites", "tales"], "paper") == []
     assert "source · few" in Page(report_html(workspace, ["few", "tales"], [], "paper")).texts
 
 
