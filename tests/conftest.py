@@ -10,6 +10,7 @@ from core.models.pool import ModelPool
 from core.store.settings import set_setting
 from core.store.workspace import Workspace
 from tests.support import LORELENS, ROOT, SHARED
+from tests.teller import teller  # noqa: F401
 
 
 def pytest_addoption(parser):

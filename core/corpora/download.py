@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ..errors import LorelensError
+from ..errors import DISK_FULL, LorelensError, describe_os_error
 
 HOST = "https://raw.githubusercontent.com"
 CHECKSUMS = Path(__file__).with_name("checksums.txt")
@@ -62,6 +62,8 @@ def retrieve(origin: str | Path, path: str, checksum: str | None, folder: Path) 
     try:
         pooch.retrieve(source, checksum, target.name, target.parent, downloader=transfer)
     except OSError as error:
+        if describe_os_error(error) == DISK_FULL:
+            raise LorelensError(f"Cannot write {target}: {DISK_FULL}") from error
         cause = error.strerror or getattr(getattr(error, "response", None), "reason", None)
         raise LorelensError(f"Cannot get {source}: {cause or 'no connection'}. {remedy}") from error
     except ValueError as error:

@@ -1,3 +1,5 @@
+"""A model endpoint whose pace a test sets, for a real study that loads no model."""
+
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,7 +10,6 @@ from core.corpora.collections import save_corpus
 from core.culture.design import Design
 from core.models.engine import ModelSpec
 from core.records import Record
-from tests.browser.conftest import browser, start_app, visit  # noqa: F401
 
 # The default extractor leaves out what is not English, so a study of this loads no model.
 JAPANESE = "昔々、ある所におじいさんとおばあさんがいました。"
