@@ -54,9 +54,9 @@ def _clear_differences(tests: pd.DataFrame) -> Blocks:
         return
     clear = readable_tests(tests[tests["p_holm"] < ALPHA])
     found = "; ".join(
-        f"{test.Measure} is {'lower' if test.Forced < test.Unconstrained else 'higher'} "
-        f"in {test.Condition}"
-        for test in clear.itertuples()
+        f"{test['Measure']} is {'lower' if test['Forced'] < test['Unconstrained'] else 'higher'} "
+        f"in {test['Condition']}"
+        for test in clear.to_dict("records")
     )
     yield (
         f"Of {len(tests)} paired tests of forced against unconstrained rewrites, "

@@ -56,7 +56,7 @@ def _drawable(spec: dict[str, Any]) -> str:
     return re.sub(r'(?<=[lL]imit": )\d+', "0", text) if max(text) > "\uffff" else text
 
 
-def _spec(chart: AnyChart, outer: pd.DataFrame | None = None) -> dict[str, Any]:
+def _spec(chart: Any, outer: Any = None) -> dict[str, Any]:
     """Altair writes data through a setting that all threads share, and Streamlit changes it
     whenever it draws. So the data is taken out, and written in here.
     """

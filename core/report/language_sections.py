@@ -1,5 +1,7 @@
 """A report's sections on a neuron set and on a benchmark."""
 
+from typing import Any
+
 import pandas as pd
 
 from ..neurons import effects
@@ -74,7 +76,7 @@ def benchmark(run: Benchmark) -> Blocks:
     table = effects.accuracy(run)
     yield Heading("Accuracy beside the control")
     yield Figure("The experts' final answer.", reasoning_charts.accuracy_chart(table))
-    columns = {
+    columns: dict[str, Any] = {
         "Right (%)": with_intervals(table, ["accuracy", "accuracy_low", "accuracy_high"], ".0f"),
         "Change": with_intervals(table, _CHANGE, "+.0f"),
         "p": p_values(table["p"]),
