@@ -98,6 +98,16 @@ def test_validated_items_change_the_figures_and_raw_ones_stay(workspace, open_pa
     assert figure(page, "Commonest terms") == "chai, mochi, river"
 
 
+def test_a_study_is_not_loaded_again_by_any_page_or_after_a_verdict(workspace, open_page):
+    tricky_study(workspace)
+    start_campaign(workspace)
+    open_page("overview")
+    judge(workspace, "A", "river", "not_csi")
+    workspace.rows("DELETE FROM mentions")
+    assert figure(open_page("vocabulary", view="Concentration"), "Mentions") == "3"
+    assert len(open_page("inspect", term="").dataframe[0].value) == 3
+
+
 def test_merged_spellings_count_as_one_term_on_both_pages(workspace, open_page):
     save_study(workspace, "mine", [story("a", "bamboo take take sari")], {})
     page = open_page("vocabulary", view="Concentration")

@@ -32,8 +32,12 @@ def series_points(base: alt.Chart, tooltip: list[alt.Tooltip], size: int = 30) -
         tooltip=[alt.Tooltip("series:N", title="Condition"), *tooltip]
     )
     if _has_several_models(base):
-        legend = alt.Legend(**_LEGEND, orient="top", columns=3, symbolFillColor=GREY)
-        points = points.encode(shape=alt.Shape("writer:N", legend=legend))
+        # The sources come last and have no entry, so a model has one shape in every chart.
+        written = base.data["model"] != ""
+        models, others = (sorted(set(base.data["writer"][rows])) for rows in (written, ~written))
+        legend = alt.Legend(**_LEGEND, orient="top", columns=2, symbolFillColor=GREY, values=models)
+        shapes = alt.Scale(domain=list(dict.fromkeys(models + others)))
+        points = points.encode(shape=alt.Shape("writer:N", scale=shapes, legend=legend))
     return points.add_params(alt.selection_point(CLICKED, fields=["series"]))
 
 

@@ -36,37 +36,28 @@ def passage(
     height: int | None = None,
     on_select: Callable[[int], None] | None = None,
     verdicts: Sequence[str | None] = (),
-) -> int | None:
-    """Show a text, and return the index in `items` of the selected one.
+) -> None:
+    """Show a text, which scrolls if it is taller than `height`. `selected` indexes `items`.
 
-    A visitor's choice stands until the text, the spans or `selected` change. A text taller than
-    `height` scrolls. `on_select` is called with each choice before the page reruns. `verdicts`
-    has a key of VERDICTS, or None, for each item.
+    `on_select` is called with each choice before the page reruns. `verdicts` has a key of
+    VERDICTS, or None, for each item.
     """
-    given = hash((text, selected, *((item.start, item.end) for item in items)))
-    memory = f"{key} selection"
-    if st.session_state.get(memory, (None,))[0] != given:
-        st.session_state[memory] = given, selected
 
     def choose() -> None:
         chosen = st.session_state[key].get("chosen")
         # A click on the previous text can arrive after this one was drawn.
-        if chosen and chosen["index"] in range(len(items)):
-            st.session_state[memory] = given, chosen["index"]
-            if on_select:
-                on_select(chosen["index"])
+        if on_select and chosen and chosen["index"] in range(len(items)):
+            on_select(chosen["index"])
 
     spans = [
         item.model_dump(include={"start", "end", "category"})
         | {"index": index, "colour": colour(item.category), "verdict": VERDICTS.get(verdict)}
         for index, (item, verdict) in enumerate(zip_longest(items, verdicts))
     ]
-    current: int | None = st.session_state[memory][1]
-    data = {"text": text, "items": spans, "selected": current, "height": height}
+    data = {"text": text, "items": spans, "selected": selected, "height": height}
     # A component belongs to one Streamlit runtime, and this module can outlive that.
     mount = st.components.v2.component("passage", html=_HTML, css=_CSS, js=_JS)
     mount(key=key, data=data, on_chosen_change=choose)
-    return current
 
 
 def colour_key(names: Iterable[str], verdicts: Collection[str | None] = ()) -> None:

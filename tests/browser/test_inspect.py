@@ -8,6 +8,7 @@ from core.records import Record
 from core.store.workspace import Workspace
 from tests.inspected import AWKWARD_TERMS, MARKUP, place, small_study
 from tests.support import App
+from tests.validation.support import judge, start_campaign, tricky_study
 
 WRAPPED = "A line of an old book, cut by its printer at a fixed width and\nnot by its author."
 VERSE = "Green the leaves,\nred the rose."
@@ -74,6 +75,19 @@ def test_markup_is_shown_as_typed(url, visit):
     typed = re.compile("\u2060?".join(map(re.escape, MARKUP)))
     expect(page.locator("strong")).to_have_text([typed, typed])
     expect(page.get_by_test_id("stMain").locator("b, img, .katex")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_judged_item_shows_its_verdicts(workspace, start_app, visit):
+    tricky_study(workspace)
+    start_campaign(workspace)
+    judge(workspace, "A", "river", "not_csi", note="Everywhere")
+    page = visit(f"{start_app().url}/inspect")
+    expect(page.locator("mark[data-sign='✗']")).to_have_text("river")
+    judge(workspace, "B", "river", "correct")
+    page.locator("mark", has_text="river").click()
+    expect(page.locator("mark[data-sign='≠']")).to_have_text("river")
+    expect(page.get_by_text("not culture-specific. Everywhere")).to_be_visible()
 
 
 @pytest.mark.slow
