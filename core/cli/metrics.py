@@ -5,7 +5,6 @@ import pandas as pd
 from ..corpora.files import read_bytes
 from ..culture.demo import DEMO, ensure_demo
 from ..culture.scored import read_scored
-from ..culture.studies import load_study
 from ..errors import LorelensError
 from ..records import DEFAULT_PROFILE, PROFILES
 from ..store.workspace import Workspace
@@ -18,7 +17,7 @@ def metrics(arguments: Arguments) -> None:
     There is a row per model and condition. An undefined figure is null.
     """
     from ..culture.metrics import metrics_table
-    from ..validation.apply import apply_merges, validated_study
+    from ..validation.apply import corrected_study
 
     if arguments.study is None:
         if arguments.validated:
@@ -28,11 +27,8 @@ def metrics(arguments: Arguments) -> None:
         workspace = Workspace(arguments.workspace)
         if arguments.study == DEMO.name:
             ensure_demo(workspace)
-        study = load_study(workspace, arguments.study)
+        study = corrected_study(workspace, arguments.study, arguments.validated)
         profile = arguments.profile or DEFAULT_PROFILE
-        if arguments.validated:
-            study = validated_study(workspace, study)
-        study = apply_merges(workspace, study)
     if unscored := study.mentions[f"density_{profile}"].isna().sum():
         warn(
             f"{unscored:,} of {len(study.mentions):,} mentions have no {profile} scores, "

@@ -14,6 +14,7 @@ from ..jobs.culture import run_study
 from ..models.engine import DEFAULT_MODEL, ModelSpec
 from ..records import DEFAULT_PROFILE, PROFILES, SOURCE
 from ..store.workspace import Workspace
+from ..validation.apply import corrected_study
 from .common import (
     Arguments,
     Commands,
@@ -37,9 +38,10 @@ def study(arguments: Arguments) -> None:
     Finished work is kept, so the same command resumes a study that was stopped.
     """
     with open_context(arguments) as context:
-        name = run_study(context, _design(arguments, context.workspace), arguments.replace)
+        design = _design(arguments, context.workspace)
+        name = run_study(context, design, arguments.replace, scores=not arguments.no_scores)
     warn(f"saved as the study {name!r}")
-    table = metrics_table(load_study(context.workspace, name), arguments.profile)
+    table = metrics_table(corrected_study(context.workspace, name), arguments.profile)
     (print_json if arguments.json else print_metrics)(table)
 
 
@@ -110,6 +112,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--name", default="", help="default: the corpus and a hash of the settings")
     parser.add_argument(
         "--replace", action="store_true", help="overwrite another study of this name"
+    )
+    parser.add_argument(
+        "--no-scores", action="store_true", help="measure vocabulary only, with no D, C or CSAI"
     )
     parser.add_argument("--profile", choices=PROFILES, default=DEFAULT_PROFILE)
     add_extraction_options(parser)

@@ -15,8 +15,11 @@ from ..records import Record
 from ..store.cache import digest
 
 
-def run_study(context: Context, design: Design, replace: bool = False) -> str:
-    """Adapt, extract, score and save. Returns the study's name."""
+def run_study(context: Context, design: Design, replace: bool = False, scores: bool = True) -> str:
+    """Adapt, extract, score and save. Returns the study's name.
+
+    Without `scores` a later run can add them, and a study that has them already keeps them.
+    """
     workspace = context.workspace
     conditions = design.conditions(workspace)
     sources, outputs = design.texts(workspace)
@@ -30,7 +33,10 @@ def run_study(context: Context, design: Design, replace: bool = False) -> str:
     inputs = digest(design.model_dump(exclude={"name"}), conditions, sources, outputs)
     name = design.name or f"{design.corpus}-{inputs[:6]}"
     taken = name in set(list_studies(workspace)["study"])
-    if taken and not replace and study_method(workspace, name).get("inputs") != inputs:
+    saved = study_method(workspace, name) if taken else {}
+    if saved.get("inputs") == inputs:
+        scores = scores or bool(saved.get("scoring"))
+    elif taken and not replace:
         raise LorelensError(
             f"The study {name!r} has other stories or settings. Choose another name, or replace it."
         )
@@ -40,7 +46,7 @@ def run_study(context: Context, design: Design, replace: bool = False) -> str:
         "design": design,
         "models": [context.models.fingerprint(spec) for spec in design.models],
         "extraction": extraction_method(context, design.analysis, design.prompts),
-        "scoring": scoring_method(context, design.analysis),
+        "scoring": scoring_method(context, design.analysis) if scores else {},
     }
     with context.models.one_at_a_time():
         for spec in dict.fromkeys(design.models):
@@ -51,7 +57,9 @@ def run_study(context: Context, design: Design, replace: bool = False) -> str:
             # The app's estimates are for its own worker, which runs on this machine alone.
             if not context.on_cluster:
                 speed.save(workspace, spec)
-        save_study(workspace, name, _analyse(context, design, sources, outputs), method)
+        records = _extract(context, design, sources, outputs)
+        records = score_items(context, records, design.analysis) if scores else records
+    save_study(workspace, name, records, method)
     return name
 
 
@@ -67,13 +75,12 @@ def adapt_story(context: Context, design: Design, source: Record, condition: str
         lambda replies: context.listener.partial(without_thinking(replies[0].text)),
     )
     context.listener.partial(output.text)
-    return _analyse(context, design, [source], [output])
+    return score_items(context, _extract(context, design, [source], [output]), design.analysis)
 
 
-def _analyse(
+def _extract(
     context: Context, design: Design, sources: list[Record], outputs: list[Record]
 ) -> list[Record]:
     by_id = {source.id: source for source in sources}
     records = sources + [with_faults(output, by_id.get(output.source_id)) for output in outputs]
-    extracted = extract_items(context, records, design.analysis, design.prompts)
-    return score_items(context, extracted, design.analysis)
+    return extract_items(context, records, design.analysis, design.prompts)

@@ -10,10 +10,10 @@ import pandas as pd
 from ..corpora.collections import SAMPLE
 from ..culture.intervals import LEAST_STORIES
 from ..culture.metrics import metrics_table
-from ..culture.studies import Study, load_study, study_method
+from ..culture.studies import Study, study_method
 from ..records import SOURCE, UNCONSTRAINED, Profile
 from ..store.workspace import Workspace
-from ..validation.apply import apply_merges, validated_study
+from ..validation.apply import corrected_study
 from .vocabulary import Figures
 
 COMPARED = ["stories", "unique_equal", "beta", "cr5", "csai"]
@@ -45,11 +45,6 @@ class Comparison(Figures):
         return (
             rows.set_index("study").drop(columns=["series", "writer", "written_by"]).reset_index()
         )
-
-
-def corrected_study(workspace: Workspace, name: str, validated: bool) -> Study:
-    study = load_study(workspace, name)
-    return apply_merges(workspace, validated_study(workspace, study) if validated else study)
 
 
 def compare_studies(
@@ -114,7 +109,8 @@ def comparison_warnings(workspace: Workspace, names: Sequence[str], profile: Pro
     warnings = []
     for name, theirs in others:
         for stage, affected in [("extracted", "every figure"), ("scored", "D, C and CSAI")]:
-            if changed := sorted({key for key, _ in ours[stage] ^ theirs[stage]}):
+            changed = sorted({key for key, _ in ours[stage] ^ theirs[stage]})
+            if changed and ours[stage] and theirs[stage]:
                 warnings.append(
                     f"{first!r} and {name!r} were {stage} differently ({', '.join(changed)}), "
                     f"which alone can move {affected}."

@@ -8,10 +8,10 @@ from ..neurons.benchmark import list_benchmarks, load_benchmark
 from ..neurons.sets import list_neuron_sets, load_neuron_set
 from ..records import Profile
 from ..store.workspace import Workspace
+from ..validation.apply import corrected_study
 from . import culture_sections as culture
 from . import language_sections as language
 from . import method_sections as methods
-from .comparison import corrected_study
 from .document import Blocks, Heading, render
 from .validation_sections import validation
 from .vocabulary import Figures

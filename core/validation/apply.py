@@ -1,11 +1,11 @@
-"""A study as people have corrected it. To use both, apply verdicts first and merges second."""
+"""A study as people have corrected it."""
 
 from collections import defaultdict
 from typing import Any
 
 import pandas as pd
 
-from ..culture.studies import Study
+from ..culture.studies import Study, load_study
 from ..store.cache import digest
 from ..store.workspace import Workspace
 from ..terms import term_key
@@ -20,6 +20,12 @@ def validation_version(workspace: Workspace) -> str:
     """Changes whenever a verdict is logged or a merge changes."""
     with workspace.transaction():
         return digest(workspace.rows("SELECT count(*) FROM verdicts"), load_merges(workspace))
+
+
+def corrected_study(workspace: Workspace, name: str, validated: bool = False) -> Study:
+    """A stored study with its merged spellings, and if `validated` with its verdicts too."""
+    study = load_study(workspace, name)
+    return apply_merges(workspace, validated_study(workspace, study) if validated else study)
 
 
 def apply_merges(workspace: Workspace, study: Study) -> Study:

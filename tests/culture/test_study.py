@@ -13,6 +13,7 @@ from core.culture.demo import ensure_demo
 from core.culture.design import Design
 from core.culture.probes import load_probes
 from core.culture.studies import delete_study, list_studies, load_records, study_method
+from core.jobs.culture import run_study
 from core.records import Record
 from core.store.workspace import Workspace
 from core.terms import term_key
@@ -88,6 +89,17 @@ def test_a_killed_study_resumes_and_a_finished_one_loads_no_model(lorelens, work
     )
     assert json.loads(again.stdout) == rows
     assert "other stories or settings" in lorelens(*study, "--seed", "1", fails=True).stderr
+
+
+@pytest.mark.slow
+def test_scores_can_be_added_later_and_are_then_never_dropped(context):
+    save_corpus(context.workspace, "one", [Record(id="0", text=STORIES[0])])
+
+    def scored(**choice):
+        name = run_study(context, Design(corpus="one", models=[]), **choice)
+        return {bool(item.scores) for item in load_records(context.workspace, name)[0].items}
+
+    assert [scored(scores=False), scored(), scored(scores=False)] == [{False}, {True}, {True}]
 
 
 def test_a_limit_keeps_outputs_with_their_sources(workspace):
