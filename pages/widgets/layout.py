@@ -105,7 +105,7 @@ def tabulate(
     """
     text, numbers = fold_intervals(table, style), table if data is None else data
     configs = {}
-    for column in text:
+    for column in text.columns:
         folded = text[column].dtype != table[column].dtype
         configs[column] = _config(text[column], style, folded, (columns or {}).get(column, {}))
 

@@ -51,7 +51,7 @@ def passage(
 
     spans = [
         item.model_dump(include={"start", "end", "category"})
-        | {"index": index, "colour": colour(item.category), "verdict": VERDICTS.get(verdict)}
+        | {"index": index, "colour": colour(item.category), "verdict": VERDICTS.get(verdict or "")}
         for index, (item, verdict) in enumerate(zip_longest(items, verdicts))
     ]
     data = {"text": text, "items": spans, "selected": selected, "height": height}
