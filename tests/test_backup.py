@@ -116,3 +116,9 @@ def test_a_backup_beside_a_writer_holds_whole_transactions(workspace, tmp_path):
     restore(copy := Workspace(tmp_path / "copy"), io.BytesIO(data), "copy")
     [(a,), (b,)] = copy.rows("SELECT count(*) FROM merges GROUP BY term")
     assert a == b
+
+
+def test_a_mistyped_workspace_gives_no_backup(lorelens, tmp_path):
+    done = lorelens("backup", tmp_path / "b.zip", "--workspace", tmp_path / "typo", fails=True)
+    assert "no workspace" in done.stderr
+    assert not (tmp_path / "b.zip").exists() and not (tmp_path / "typo").exists()

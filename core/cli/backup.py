@@ -10,7 +10,7 @@ from .common import Arguments, Commands, add_command, warn
 def back_up(arguments: Arguments) -> None:
     """Save the whole workspace as one zip file, and print its path. Work can go on meanwhile."""
     file = arguments.file / backup_name() if arguments.file.is_dir() else arguments.file
-    save_backup(Workspace(arguments.workspace), file)
+    save_backup(Workspace(arguments.workspace, create=False), file)
     print(file)
 
 

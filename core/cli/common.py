@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeAlias
@@ -102,6 +102,16 @@ class ProgressLine(Listener):
     def close(self) -> None:
         if self.redraw and self.stage:
             print("\r\033[K", end="", file=sys.stderr)
+
+
+def workspace_for(arguments: Arguments, studies: Sequence[str]) -> Workspace:
+    """The workspace, which gets the demo study once a command names it."""
+    from ..culture.demo import DEMO, ensure_demo
+
+    workspace = Workspace(arguments.workspace)
+    if DEMO.name in studies:
+        ensure_demo(workspace)
+    return workspace
 
 
 @contextmanager

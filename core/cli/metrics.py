@@ -3,12 +3,10 @@
 import pandas as pd
 
 from ..corpora.files import read_bytes
-from ..culture.demo import DEMO, ensure_demo
 from ..culture.scored import read_scored
 from ..errors import LorelensError
 from ..records import DEFAULT_PROFILE, PROFILES
-from ..store.workspace import Workspace
-from .common import Arguments, Commands, add_command, print_json, print_table, warn
+from .common import Arguments, Commands, add_command, print_json, print_table, warn, workspace_for
 
 
 def metrics(arguments: Arguments) -> None:
@@ -24,9 +22,7 @@ def metrics(arguments: Arguments) -> None:
             raise LorelensError("--validated goes with --study.")
         study, profile = read_scored(arguments.file, read_bytes(arguments.file), arguments.profile)
     else:
-        workspace = Workspace(arguments.workspace)
-        if arguments.study == DEMO.name:
-            ensure_demo(workspace)
+        workspace = workspace_for(arguments, [arguments.study])
         study = corrected_study(workspace, arguments.study, arguments.validated)
         profile = arguments.profile or DEFAULT_PROFILE
     if unscored := study.mentions[f"density_{profile}"].isna().sum():

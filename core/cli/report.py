@@ -9,8 +9,7 @@ from ..culture.studies import list_studies
 from ..errors import LorelensError
 from ..records import DEFAULT_PROFILE, PROFILES
 from ..store.disk import write_whole
-from ..store.workspace import Workspace
-from .common import Arguments, Commands, add_command, print_json, print_table, warn
+from .common import Arguments, Commands, add_command, print_json, print_table, warn, workspace_for
 
 PARTS = ("studies", "neurons", "benchmarks")
 
@@ -19,7 +18,7 @@ def report(arguments: Arguments) -> None:
     """Write one self-contained HTML report: findings, figures, tables, validation and methods."""
     from ..report.contents import report_html, worked_parts
 
-    workspace = Workspace(arguments.workspace)
+    workspace = workspace_for(arguments, arguments.study or [])
     if not worked_parts(workspace):
         ensure_demo(workspace)
     parts = arguments.include or worked_parts(workspace)
@@ -38,7 +37,8 @@ def compare(arguments: Arguments) -> None:
     from ..report.comparison import COMPARED, compare_studies, comparison_warnings
     from ..report.vocabulary import caveats, readable
 
-    workspace, names = Workspace(arguments.workspace), list(dict.fromkeys(arguments.studies))
+    names = list(dict.fromkeys(arguments.studies))
+    workspace = workspace_for(arguments, names)
     if len(names) < 2:
         raise LorelensError("Name two or more different studies. `lorelens studies` lists them.")
     figures = compare_studies(workspace, names, arguments.profile, arguments.validated)

@@ -27,6 +27,7 @@ from .common import (
     print_json,
     print_table,
     warn,
+    workspace_for,
 )
 from .metrics import print_metrics
 from .pipe import add_extraction_options, add_scoring_options, analysis_of
@@ -70,7 +71,7 @@ def _flat(lists: list[list[str]]) -> list[str]:
 
 def studies(arguments: Arguments) -> None:
     """List the workspace's studies, or rename or delete one. Verdicts and stories are kept."""
-    workspace = Workspace(arguments.workspace)
+    workspace = workspace_for(arguments, (arguments.rename or [arguments.delete])[:1])
     if arguments.rename:
         rename_study(workspace, *arguments.rename)
     if arguments.delete:

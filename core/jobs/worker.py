@@ -93,7 +93,8 @@ class JobListener(Listener):
     def pause(self) -> None:
         self.worker.collect()
         while not self.job.live and (live := [job for job in self.worker.waiting if job.live]):
-            self.worker.run(live[0])
+            with self.worker.models.one_at_a_time(False):
+                self.worker.run(live[0])
         if self.job.id in self.worker.stopping:
             raise Stopped
 

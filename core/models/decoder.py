@@ -34,6 +34,8 @@ PACKED_TYPES = {
 # These rotations depend on the longest sequence in the pass, so one row would change another.
 LENGTH_DEPENDENT_ROPE = ("dynamic", "longrope")
 MASKS_KEPT = 32
+# Rows that attend together are copied, each as long as the longest. This bounds the copy.
+PADDED_TOKENS = 65_536
 
 
 class StockMemory(Memory):
@@ -112,15 +114,18 @@ def _attending_parts(
             parts.append((segment, own))
             continue
         waiting.append((segment.memory, len(segment.tokens)))
-        if not (_adds_few(segment) and following and _adds_few(following)):
+        if not (following and len(segment.tokens) <= FEW_TOKENS and _can_join(following, waiting)):
             start = parts[-1][1].stop if parts else 0
             parts.append((PagedRows(waiting, device), slice(start, own.stop)))
             waiting = []
     return parts
 
 
-def _adds_few(segment: Segment) -> bool:
-    return isinstance(segment.memory, PagedMemory) and len(segment.tokens) <= FEW_TOKENS
+def _can_join(segment: Segment, rows: list[tuple[PagedMemory, int]]) -> bool:
+    if not isinstance(segment.memory, PagedMemory) or len(segment.tokens) > FEW_TOKENS:
+        return False
+    longest = max(len(segment.memory.tokens), *(len(memory.tokens) for memory, _ in rows))
+    return (len(rows) + 1) * longest <= PADDED_TOKENS
 
 
 AttentionInterface.register("lorelens", _packed_attention)

@@ -107,8 +107,8 @@ class PagedRows:
     def _bias(self, window: int | None, shared: int, dtype: torch.dtype) -> Tensor:
         if window not in self._biases:
             seen = torch.arange(self.held.shape[1] * GROWTH, device=self.held.device)
-            distance = self.positions[:, None, :, None] - seen
-            hidden = (distance < 0) | (distance >= window) if window else distance < 0
+            own = self.positions[:, None, :, None]
+            hidden = (seen > own) | (seen <= own - window) if window else seen > own
             bias = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
             self._biases[window] = bias.repeat(1, 1, shared, 1)
         return self._biases[window]

@@ -27,9 +27,9 @@ class ModelPool:
         self._share = WEIGHTS_SHARE_OF_MEMORY
 
     @contextmanager
-    def one_at_a_time(self) -> Iterator[None]:
+    def one_at_a_time(self, on: bool = True) -> Iterator[None]:
         """Each model that loads replaces the others, for work that is done with each in turn."""
-        before, self._share = self._share, 0
+        before, self._share = self._share, 0 if on else WEIGHTS_SHARE_OF_MEMORY
         try:
             yield
         finally:

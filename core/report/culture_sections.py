@@ -97,11 +97,13 @@ def _cliche(table: pd.DataFrame) -> Blocks:
     if table["csai"].notna().any():
         caption = "CSAI against congruence. A high CSAI is frequent, well-fitting cliché."
         yield Figure(caption, charts.csai_chart(table, "csai"))
+    else:
+        yield "No item of this study has scores, so only their frequency is known."
     yield Table(
         "Frequency (F), density (D), congruence (C) and their product.",
         readable(table, ["f", "d", "c", "csai"]),
     )
-    adapted = table[(table["condition"] != SOURCE) & table["f_norm"].notna()]
+    adapted = table[(table["condition"] != SOURCE) & table["csai_norm"].notna()]
     if not adapted.empty:
         caption = "CSAI built a factor at a time, as multiples of the same stories' sources."
         yield Figure(caption, charts.ablation_chart(adapted))

@@ -49,8 +49,8 @@ def study(workspace: Workspace, name: str, figures: Figures) -> Blocks:
         f"It has {sources:,} source texts from the collection {design.get('corpus', 'given')}"
         f"{chosen if design.get('limit') and sources else ''}, and "
         f"{len(figures.study.records) - sources:,} model outputs. Items were found by "
-        f"{'a chat model' if 'prompt' in extraction else 'probes on hidden states'}. Extraction "
-        "and scoring saw the text alone, never its writer or the culture that was asked for."
+        f"{'a chat model' if 'prompt' in extraction else 'probes on hidden states'}. The analysis "
+        "saw the text alone, never its writer or the culture that was asked for."
     )
     written = workspace.rows(
         """SELECT DISTINCT model, condition, provenance FROM records

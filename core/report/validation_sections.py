@@ -35,7 +35,13 @@ def validation(workspace: Workspace, study: str) -> Blocks:
     plans = study_campaigns(workspace, study)
     if not plans:
         yield Heading("Validation")
-        yield "No campaign has checked this study's items, so their precision is not known."
+        yield "No campaign was drawn from these items, so their precision is not known."
+    for plan in list_campaigns(workspace).values():
+        if plan.study == study and plan not in plans:
+            yield (
+                f"The campaign {plan.name} was drawn from other items under this study's name, "
+                "such as an earlier extraction. The Validate page has its results."
+            )
     for plan in plans:
         yield from _campaign(plan, campaign_results(workspace, plan.name))
 

@@ -141,7 +141,8 @@ def readable(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 def readable_tests(tests: pd.DataFrame) -> pd.DataFrame:
     def verdict(test: pd.Series) -> str:
         if pd.isna(test["p_holm"]):
-            return "too few items"
+            unscored = test["measure"] == "csai" and pd.isna(test["forced"])
+            return "no scores" if unscored else "too few items"
         if test["p_holm"] >= comparisons.ALPHA:
             return "no clear difference"
         return "forced is lower" if test["forced"] < test["unconstrained"] else "forced is higher"

@@ -32,10 +32,12 @@ class Workspace:
     DuckDB lets one process hold a file, so every use is brief: lock, connect, transact, close.
     """
 
-    def __init__(self, folder: Path | str | None = None) -> None:
+    def __init__(self, folder: Path | str | None = None, create: bool = True) -> None:
         chosen = folder or os.environ.get("LORELENS_WORKSPACE") or user_data_path("lorelens")
         self.folder = Path(chosen).expanduser().resolve()
         self.file = self.folder / "lorelens.duckdb"
+        if not create and not self.file.exists():
+            raise LorelensError(f"There is no workspace in {self.folder}.")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
