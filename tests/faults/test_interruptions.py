@@ -90,6 +90,8 @@ def test_output_to_a_full_disk_is_one_message():
 
 
 def test_ctrl_c_during_a_query_is_ctrl_c(workspace):
+    # A test run that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt), workspace.transaction() as db:
         db.execute("DELETE FROM settings")
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
