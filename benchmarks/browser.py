@@ -85,21 +85,36 @@ def use_app(folder: Path, verdicts: int) -> dict[str, Any]:
         # The browser is ready first, so that the app gets no head start in warming up.
         path = shutil.which(os.environ.get("LORELENS_CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=path)
-        app = App("--workspace", folder, "--no-browser")
-        try:
-            return _visit(browser, app.url, verdicts)
-        finally:
-            app.kill()
+        results = {}
+        for visit in (_land, _visit):
+            app = App("--workspace", folder, "--no-browser")
+            try:
+                results |= visit(browser, app.url, verdicts)
+            finally:
+                app.kill()
+        return results
+
+
+def _arrive(browser: Any, url: str) -> tuple[Any, float]:
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.set_default_timeout(PATIENCE_MS)
+    page.add_init_script(CLOCK)
+    page.goto(url)
+    return page, _taken(page)
+
+
+def _land(browser: Any, url: str, _: int) -> dict[str, Any]:
+    """The page that the app opens, which shows the demo study."""
+    page, seconds = _arrive(browser, url)
+    page.close()
+    return {"landing": seconds}
 
 
 def _visit(browser: Any, url: str, verdicts: int) -> dict[str, Any]:
     arrivals = []
     for last in (False, True):
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(PATIENCE_MS)
-        page.add_init_script(CLOCK)
-        page.goto(f"{url}/?findings={STUDY}")
-        arrivals.append(_taken(page))
+        page, seconds = _arrive(browser, f"{url}/?findings={STUDY}")
+        arrivals.append(seconds)
         if not last:
             page.close()
     rounds = [{name: _change(page, name) for name in PAGES} for _ in range(1 + WARM_ROUNDS)]

@@ -256,9 +256,11 @@ def browser(options: Namespace, folder: Path) -> Results:
         f"Medians of later ones: {_listed(warm)}."
     )
     for work, seconds, limit in [
-        ("First page, just after the app starts", own.arrivals[0], 3),
-        ("First page, for the next visitor", own.arrivals[1], 3),
-        ("Page change, the slowest page", max(warm.values()), 0.5),
+        ("First page, just after the app starts", own.landing, 3),
+        ("The same, by a link to the large study", own.arrivals[0], 3),
+        ("That link, for the next visitor", own.arrivals[1], 3),
+        ("Page change, the slowest first visit", max(first.values()), 0.5),
+        ("Page change, the slowest later visit", max(warm.values()), 0.5),
         ("Verdict, p95", float(np.percentile(own.alone, 95)), 0.2),
         ("Verdict, p95, beside a running job", float(np.percentile(own.beside, 95)), 0.4),
     ]:
