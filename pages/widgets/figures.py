@@ -85,6 +85,20 @@ def study_findings(name: str, version: str) -> tuple[str, str]:
     return findings(figures)
 
 
+def measure_picker(table: pd.DataFrame, names: Sequence[str]) -> str | None:
+    """The chosen measure, shown with its meaning. None if no row has a value to draw."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = st.selectbox(
+            "Measure", names, format_func=lambda name: MEASURES[name].label, width=230,
+            key="measure", bind="query-params", label_visibility="collapsed",
+        )  # fmt: skip
+        st.markdown(MEASURES[name].meaning, width="stretch")
+    if table[name].notna().any():
+        return name
+    st.info("This measure is undefined for every condition here.")
+    return None
+
+
 def _fresh_key(name: str) -> str:
     """A new key after every click empties the selection, so the same mark can be clicked again."""
     return f"{name} {st.session_state.get('evidence clicks', 0)}"

@@ -13,7 +13,7 @@ from core.report.validation_sections import study_campaigns
 from core.report.vocabulary import MEASURES, caveats, readable
 from core.validation.apply import validation_version
 
-from .figures import shown_study
+from .figures import measure_picker, shown_study
 from .layout import draw, needs_study, tabulate
 from .session import plain, showing_errors, workspace
 from .studies import items_picker, linked_picker, profile_picker, study_versions
@@ -69,19 +69,12 @@ def compare() -> None:
     figures = _comparison({name: versions[name] for name in names}, profile, verdicts)
     for warning in comparison_warnings(workspace(), names, profile):
         st.warning(plain(warning), icon=":material/warning:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        measure = st.selectbox(
-            "Measure", CHARTED, format_func=lambda name: MEASURES[name].label, width=230,
-            key="measure", bind="query-params", label_visibility="collapsed",
-        )  # fmt: skip
-        st.markdown(MEASURES[measure].meaning, width="stretch")
-    if figures.table[measure].isna().all():
-        st.info("This measure is undefined for every condition of these studies.")
-    else:
+    if measure := measure_picker(figures.table, CHARTED):
         chart = charts.bar_chart(figures.table, measure)
         draw(chart, f"comparison-{measure}", f"{MEASURES[measure].label} by study and condition")
     tags = {"profile": profile, "items": items}
-    _table(figures, figures.table, list(dict.fromkeys([*COMPARED, measure])), "comparison", tags)
+    columns = COMPARED if measure in (None, *COMPARED) else [*COMPARED, str(measure)]
+    _table(figures, figures.table, columns, "comparison", tags)
     st.caption("  \n".join(map(plain, caveats(figures.table))))
 
     st.subheader("Against tales of the same culture")

@@ -9,7 +9,7 @@ from core.report.document import p_values
 from core.report.vocabulary import MEASURES, readable_tests
 from core.report.vocabulary_marks import Axes
 
-from .figures import Shown, figure_table, series_chart
+from .figures import Shown, figure_table, measure_picker, series_chart
 from .layout import tabulate
 from .session import plain
 
@@ -126,15 +126,7 @@ def ablation(shown: Shown) -> None:
 
 def cultures(shown: Shown) -> None:
     figures = shown.figures
-    with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.selectbox(
-            "Measure", GRID_MEASURES, format_func=lambda name: MEASURES[name].label, width=230,
-            key="measure", bind="query-params", label_visibility="collapsed",
-        )  # fmt: skip
-        st.markdown(MEASURES[name].meaning, width="stretch")
-    if figures.table[name].isna().all():
-        st.info("This measure is undefined for every condition of this study.")
-    else:
+    if name := measure_picker(figures.table, GRID_MEASURES):
         series_chart(shown, charts.grid_chart(figures.table, name), "grid", "Models by cultures")
     figure_table(shown, figures.table, ["unique", "unique_equal", "csai", "beta"], "cultures")
 
