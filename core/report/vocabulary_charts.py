@@ -25,9 +25,9 @@ ROW_HEIGHT = 24
 def heaps_chart(figures: Figures, axes: Axes = "log") -> alt.LayerChart:
     return banded_lines(
         series_base(figures.heaps).encode(
-            x=alt.X("words:Q", title="Words read", **count_axis(axes))
+            x=alt.X("words:Q", title="Words read", **count_axis(figures.heaps["words"], axes))
         ),
-        alt.Y("terms:Q", title="Unique terms", **count_axis(axes)),
+        alt.Y("terms:Q", title="Unique terms", **count_axis(figures.heaps["terms"], axes)),
         [
             number_tip("stories", "Stories"),
             number_tip("words", "Words"),
@@ -38,8 +38,9 @@ def heaps_chart(figures: Figures, axes: Axes = "log") -> alt.LayerChart:
 
 def projection_chart(figures: Figures, axes: Axes = "log") -> alt.LayerChart:
     """Solid where the stories exist, dashed beyond, with the interval at the far end."""
-    x = alt.X("stories:Q", title="Stories (dashed is a projection)", **count_axis(axes, (1,)))
-    y = alt.Y("terms:Q", title="Unique terms", **count_axis(axes, (1,)))
+    stories, terms = (count_axis(figures.heaps[name], axes, (1,)) for name in ("stories", "terms"))
+    x = alt.X("stories:Q", title="Stories (dashed is a projection)", **stories)
+    y = alt.Y("terms:Q", title="Unique terms", **terms)
     ends = figures.table.assign(stories=PROJECTED_STORIES, terms=figures.table["projected"])
     ends = ends[ends["series"].isin(figures.projection["series"])]
     end = series_base(ends).encode(x=x, y=y)

@@ -45,12 +45,14 @@ def number_tip(field: str, title: str, style: str = ",.0f") -> alt.Tooltip:
     return alt.Tooltip(f"{field}:Q", title=title, format=style)
 
 
-def count_axis(axes: Axes, steps: tuple[int, ...] = (1, 2, 5)) -> dict[str, Any]:
+def count_axis(counts: pd.Series, axes: Axes, steps: tuple[int, ...] = (1, 2, 5)) -> dict[str, Any]:
     """A log axis is marked at `steps` times each power of ten."""
     marks = [step * 10**power for power in range(-1, 10) for step in steps]
     ticks: dict[str, Any] = {"values": marks} if axes == "log" else {"tickCount": 5}
+    # An axis with no extent would draw every mark on one spot.
+    extent: Any = [counts.min() / 2, counts.max() * 2] if counts.nunique() == 1 else alt.Undefined
     return {
-        "scale": alt.Scale(type=axes, nice=False, padding=8 if axes == "log" else 0),
+        "scale": alt.Scale(type=axes, domain=extent, nice=False, padding=8 if axes == "log" else 0),
         "axis": alt.Axis(format=",~f", labelOverlap="greedy", labelSeparation=8, **ticks),
     }
 
